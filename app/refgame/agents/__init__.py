@@ -1,0 +1,1 @@
+"""Scripted bots and GRU agents."""

@@ -1,0 +1,1 @@
+"""Taxonomy, stimulus manifests, the lexicon and utterance coding."""

@@ -1,0 +1,1 @@
+"""Tables, the batched writer, the lobby and the export."""

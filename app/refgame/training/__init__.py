@@ -1,0 +1,1 @@
+"""Symbolic worlds, training, metrics and sweeps."""

@@ -1,0 +1,1 @@
+"""Participant and experimenter pages, and the game's sockets."""
