@@ -10,7 +10,8 @@ from refgame.concepts.tables import parse_table, read_file
 from refgame.errors import InputError, raise_problems
 from refgame.resources import LEXICONS
 
-RELATIONS = ("synonyms", "short_forms", "near_names", "kinds", "clues")
+SAME_THING = ("translation", "synonyms")
+RELATIONS = (*SAME_THING, "short_forms", "near_names", "kinds", "clues")
 MOST_ENTRIES = 50_000
 LONGEST_WORD = 80
 
@@ -28,7 +29,7 @@ def read_lexicon(path: Path) -> tuple[Entry, ...]:
 
 
 def parse_lexicon(data: bytes, name: str) -> tuple[Entry, ...]:
-    table = parse_table(data, name, ["term", "synonyms"])
+    table = parse_table(data, name, ["term"])
     problems = [
         f"{name}: the column “{header}” is unknown. Name it one of {', '.join(RELATIONS)} or notes."
         for column, header in zip(table.columns, table.headers, strict=True)

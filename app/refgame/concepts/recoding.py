@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import cast
 
 from refgame.concepts.coding import CodedLevel, Coder, Coding, Decision
-from refgame.concepts.lexicon import Entry, bundled_languages, bundled_lexicon, read_lexicon
+from refgame.concepts.lexicon import (
+    SAME_THING,
+    Entry,
+    bundled_languages,
+    bundled_lexicon,
+    read_lexicon,
+)
 from refgame.concepts.manifest import LEVELS, Manifest
 from refgame.concepts.tables import Row, Table
 from refgame.concepts.trials import Trial, truth
@@ -32,7 +38,7 @@ def likeliest_language(manifest: Manifest, trials: Sequence[Trial] = ()) -> str:
         coder = Coder(manifest, entries, language)
         doubts = sum(coder.code(trial.utterance, trial.targets).needs_review for trial in sample)
         # Every bundled lexicon has English terms, so only its other words speak for it.
-        known = {entry.word.casefold() for entry in entries if entry.relation == "synonyms"}
+        known = {entry.word.casefold() for entry in entries if entry.relation in SAME_THING}
         known |= {entry.term.casefold() for entry in entries if language == "en"}
         return doubts, len(terms - known), language != "en"
 
@@ -45,16 +51,14 @@ def code_trials(
     """The cells to change in each row."""
     changes: list[dict[str, object]] = []
     for trial in trials:
-        cells = trial.row.cells
-        never_sent = not trial.utterance.strip() and cells.get("level") == ""
-        if never_sent or not trial.targets:
+        if not trial.played:
             changes.append({})
             continue
         coding = coder.code(trial.utterance, trial.targets)
         if keep_reviews and truth(table, trial.row, "reviewed"):
             coding = coding.overridden(_decision(table, trial.row))
         changes.append(vars(coding).copy())
-        if not keep_reviews and "reviewed" in cells:
+        if not keep_reviews and "reviewed" in table.columns:
             changes[-1]["reviewed"] = False
     return changes
 

@@ -22,6 +22,12 @@ class Trial:
     """Empty in a trial of the emergent language, which has no words and no pictures."""
     distractors: tuple[Stimulus, ...]
 
+    @property
+    def played(self) -> bool:
+        """False in the emergent language, and where an export's trial ended before a message."""
+        unsent = not self.utterance.strip() and self.row.cells.get("level") == ""
+        return bool(self.targets) and not unsent
+
 
 def read_trials(
     path: Path, manifest: Manifest, with_distractors: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from refgame.concepts.grammar import MODIFIER, WORD_CLASSES, Grammar, grammar_of
-from refgame.concepts.lexicon import Entry
+from refgame.concepts.lexicon import SAME_THING, Entry
 from refgame.concepts.manifest import LEVELS, Level, Manifest, Stimulus
 
 _ABOVE: dict[Level, Level] = dict(zip(LEVELS, (*LEVELS[1:], LEVELS[-1]), strict=True))
@@ -59,6 +59,9 @@ class Vocabulary:
         self.clues: list[tuple[str, frozenset[str]]] = [*linker.clues()]
         """Words that describe terms without naming them."""
 
+        self.spoken = {term: term for term in linker.terms} | dict(linker.translations())
+        """What a speaker of the language calls each term."""
+
         self.senses: dict[str, list[Sense]] = {}
         for name, sense in self.names:
             self.senses.setdefault(grammar.form(name), []).append(sense)
@@ -99,7 +102,7 @@ class _Linker:
         self.parents: dict[str, list[str]] = defaultdict(list)
         for entry in entries:
             row, word = grammar.form(entry.term), grammar.form(entry.word)
-            if entry.relation == "synonyms":
+            if entry.relation in SAME_THING:
                 self.synonyms[row].append(entry.word)
             elif entry.relation == "kinds":
                 self.kinds[row].append(word)
@@ -122,6 +125,12 @@ class _Linker:
             if sense and sense.covers:
                 yield entry.word, sense.covers
 
+    def translations(self) -> Iterator[tuple[str, str]]:
+        # In reverse, so that the first one listed wins.
+        for entry in reversed(self.entries):
+            if entry.relation == "translation" and (term := self._term(entry.term)):
+                yield term, entry.word
+
     def _plain_names(self) -> Iterator[tuple[str, Sense]]:
         yield from self.terms.items()
         for term, names in self.manifest.synonyms.items():
@@ -132,8 +141,8 @@ class _Linker:
             if anchor and self._term(entry.word) not in self.terms[anchor].within:
                 yield entry.word, self.terms[anchor]
             named = [(entry.term, row)]
-            if entry.relation in ("synonyms", "kinds"):
-                named.append((entry.word, row if entry.relation == "synonyms" else word))
+            if entry.relation in (*SAME_THING, "kinds"):
+                named.append((entry.word, row if entry.relation in SAME_THING else word))
             for name, form in named:
                 # Where the manifest tells two things apart, no lexicon makes them the same.
                 if not self._term(name) and (sense := self._sense(form)):

@@ -1,0 +1,1 @@
+"""Teaching GRU agents the words of a stimulus set."""
