@@ -46,6 +46,7 @@ def teach(
     from refgame.concepts.manifest import read_manifest
     from refgame.concepts.recoding import combined_lexicon, likeliest_language
     from refgame.concepts.trials import read_trials
+    from refgame.training.step import configure_jax
     from refgame.training.teaching import assessment, course
 
     manifest = read_manifest(stimuli)
@@ -57,6 +58,7 @@ def teach(
     print(f"Teaching the terms of {stimuli} (language: {language}).", flush=True)
     if trials:
         print(f"{len(usable):,} of {len(recorded):,} trials have a person's words to learn from.")
+    configure_jax()
     with Progress(console=Console(stderr=True)) as progress:
         task = progress.add_task("Teaching", total=sum(plan.steps))
         file = course.teach(plan, out, str(stimuli), lambda: progress.advance(task))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
@@ -31,10 +32,12 @@ def read_lexicon(path: Path) -> tuple[Entry, ...]:
 def parse_lexicon(data: bytes, name: str) -> tuple[Entry, ...]:
     table = parse_table(data, name, ["term"])
     problems = [
-        f"{name}: the column “{header}” is unknown. Name it one of {', '.join(RELATIONS)} or notes."
-        for column, header in zip(table.columns, table.headers, strict=True)
-        if column not in ("term", *RELATIONS, "notes")
+        f"{name}: the column “{column}” would be ignored. Rename it to {meant[0]}."
+        for column in table.columns
+        if column not in RELATIONS and (meant := get_close_matches(column, RELATIONS, cutoff=0.75))
     ]
+    if not problems and not set(RELATIONS).intersection(table.columns):
+        problems.append(f"{name}: has no words. Add any of the columns {', '.join(RELATIONS)}.")
     entries: dict[Entry, None] = {}
     for row in table.rows:
         term = " ".join(row.cells["term"].split())

@@ -1,6 +1,7 @@
 """The stimulus manifest: which picture shows what, at each of the three levels."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,7 +19,7 @@ EXPECTED_LEVEL: dict[str, Level] = {
     "coarse": "superordinate",
 }
 MOST_PICTURES = 10_000
-_NO_TERM = {"", "na", "n/a", "-", "null", "none"}
+_NO_TERM = {"na", "n/a", "#n/a", "nan", "–", "—", "null", "none"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Manifest:
         found: dict[str, dict[str, None]] = {}
         for stimulus in self.stimuli:
             for level in LEVELS:
-                for name in re.split(r"[;,|]", stimulus.extra.get(f"{level}_synonyms", "")):
+                for name in re.split(r"[;,|\n]", stimulus.extra.get(f"{level}_synonyms", "")):
                     if name.strip() and stimulus.term(level):
                         found.setdefault(stimulus.term(level), {})[name.strip()] = None
         return {term: list(names) for term, names in found.items()}
@@ -99,9 +100,11 @@ def inspect_manifest(data: bytes, name: str) -> tuple[dict[int, Stimulus], list[
 
 def _stimulus(table: Table, row: Row, spellings: dict[str, str]) -> Stimulus:
     def term(level: Level) -> str:
-        text = " ".join(row.cells[level].split())
-        # "Dog" and "dog" are one term, spelled as it first appears.
-        return "" if text.lower() in _NO_TERM else spellings.setdefault(text.casefold(), text)
+        visible = re.sub("[\u200b\ufeff\u00ad]", "", row.cells[level])
+        text = " ".join(unicodedata.normalize("NFC", visible).split())
+        # "T-shirt" and "t shirt" are one term, spelled as it first appears.
+        key = re.sub(r"[ \-_]", "", unicodedata.normalize("NFKC", text).casefold())
+        return spellings.setdefault(key, text) if key and key not in _NO_TERM else ""
 
     extra = {key: row.cells[key].strip() for key in table.columns if key not in ("image", *LEVELS)}
     image = row.cells["image"].strip().replace("\\", "/")
@@ -132,7 +135,8 @@ def _conflicts(
         if first_level != level:
             yield (
                 f"“{term}” is {level} here but {first_level} in row {first}. "
-                "Give each level its own term."
+                "Give each level its own term; a picture with no more specific name can leave "
+                "subordinate empty."
             )
             continue
         first_parent, first = claims.setdefault(("parent", term), (parent, number))

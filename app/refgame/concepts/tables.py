@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ SEPARATORS = ",;\t|"
 # A spreadsheet set to another separator starts new cells after these characters too.
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?='*[ \"]*[=+\-@])")
 _FORMULA_GUARD = re.compile(r"(^|[;\t\r\n])'(?='*[ \"]*[=+\-@])")
+_NUMBER = re.compile(r"-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+_XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,17 +74,13 @@ def parse_table(data: bytes, name: str, required: Sequence[str]) -> Table:
     Looking for known columns settles the separator and skips a title without any guessing.
     """
     wanted = [column_name(column) for column in required]
-    try:
-        grid = _sheet(data, name, wanted) if data.startswith(b"PK") else _csv(data, wanted)
-    except csv.Error as error:
-        raise InputError(
-            f"{name}: not a readable table ({error}). Close any open quotation mark, "
-            "or save it again as CSV or xlsx."
-        ) from None
+    if data.startswith(_XLS):
+        raise InputError(f"{name}: is an old or locked Excel file. Save it as plain xlsx or CSV.")
+    grid = (_sheet if data.startswith(_XLSX) else _csv)(data, name, wanted)
     if not any(cell.strip() for cells in grid for cell in cells):
         raise InputError(f"{name}: is empty. It needs the columns {', '.join(wanted)}.")
     start = _find_header(grid, wanted)[1]
-    headers = {place: cell.strip() for place, cell in enumerate(grid[start]) if cell.strip()}
+    headers = _headers(grid[start], grid[start + 1 :])
     columns = {place: column_name(header) for place, header in headers.items()}
     names = list(columns.values())
     _check_header(f"{name}, row {start + 1}", names, wanted)
@@ -118,11 +117,23 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "true" if value else "false"
-    return _FORMULA_START.sub(r"\1'", value) if isinstance(value, str) else value
+    # A negative number is no formula, and R and pandas must still read it as a number.
+    if not isinstance(value, str) or _NUMBER.fullmatch(value):
+        return value
+    return _FORMULA_START.sub(r"\1'", value)
 
 
 def _unguard(cell: str) -> str:
     return _FORMULA_GUARD.sub(r"\1", cell) if "'" in cell else cell
+
+
+def _headers(header: list[str], below: list[list[str]]) -> dict[int, str]:
+    """By position. A column without a heading is kept if it holds anything, as R's row names do."""
+    return {
+        at: cell.strip() or f"column_{at + 1}"
+        for at, cell in enumerate(header)
+        if cell.strip() or any(at < len(cells) and cells[at].strip() for cells in below)
+    }
 
 
 def _check_header(place: str, names: list[str], wanted: list[str]) -> None:
@@ -147,7 +158,7 @@ def _find_header(grid: list[list[str]], wanted: list[str]) -> tuple[tuple[int, i
     return best, scores.index(best) if scores else 0
 
 
-def _csv(data: bytes, wanted: list[str]) -> list[list[str]]:
+def _csv(data: bytes, name: str, wanted: list[str]) -> list[list[str]]:
     text = decode_text(data)
 
     def score(separator: str) -> tuple[int, int]:
@@ -155,7 +166,15 @@ def _csv(data: bytes, wanted: list[str]) -> list[list[str]]:
         return _find_header(list(itertools.islice(top, HEADER_SEARCH_ROWS)), wanted)[0]
 
     lines = io.StringIO(text, newline="")
-    return list(csv.reader(lines, delimiter=max(SEPARATORS, key=score), strict=True))
+    grid: list[list[str]] = []
+    try:
+        grid.extend(csv.reader(lines, delimiter=max(SEPARATORS, key=score), strict=True))
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, row {len(grid) + 1}: cannot be read ({error}). Close any open quotation "
+            "mark, or save the table again as CSV or xlsx."
+        ) from None
+    return grid
 
 
 def _sheet(data: bytes, name: str, wanted: list[str]) -> list[list[str]]:
@@ -167,10 +186,13 @@ def _sheet(data: bytes, name: str, wanted: list[str]) -> list[list[str]]:
         ):
             raise InputError(f"{name}: unpacks to over 200 MB. Keep only the table in it.")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            # The size that a sheet declares can be too small, or billions of empty cells.
+            sheet.reset_dimensions()  # type: ignore[attr-defined]
         grids = [
             [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
             for sheet in book.worksheets
         ]
-    except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError):
+    except (zipfile.BadZipFile, zlib.error, LookupError, OSError, ValueError, SyntaxError):
         raise InputError(f"{name}: not a readable workbook. Save it as xlsx or CSV.") from None
-    return max(grids, key=lambda grid: _find_header(grid, wanted)[0])
+    return max(grids, key=lambda grid: _find_header(grid, wanted)[0], default=[])

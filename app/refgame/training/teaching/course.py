@@ -117,8 +117,8 @@ def _layout(course: Course, vocabulary: Vocabulary, repeatable: Sequence[Trial])
     heard.update(letter for letter, _ in typed.most_common(MOST_LETTERS_FROM_TRIALS))
     spoken = {" "}.union(*vocabulary.spoken.values(), *(trial.utterance for trial in repeatable))
     kinds = tuple(sorted({*map(lineage, course.manifest.stimuli)}))
-    alphabets = ("".join(sorted(letters)) for letters in (heard, spoken))
-    return Layout(language_code(course.language), kinds, *alphabets)
+    language = language_code(course.language)
+    return Layout(language, kinds, "".join(sorted(heard)), "".join(sorted(spoken)))
 
 
 def _obstacles(layout: Layout, vocabulary: Vocabulary) -> list[str]:

@@ -68,7 +68,7 @@ def fit(
 
     state = jax.jit(optimiser.init)(weights)
     for batch in islice(batches, steps):
-        weights, state = jax.block_until_ready(step(weights, state, *batch))
+        weights, state = step(weights, state, *batch)
         on_step()
     return {name: np.asarray(array) for name, array in weights.items()}
 
