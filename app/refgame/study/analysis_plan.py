@@ -8,7 +8,7 @@ Exclusions = Literal["paper", "none"]
 
 
 def _width(default: float, title: str, description: str) -> Any:
-    return Field(default, ge=0.001, le=100, title=title, description=description)
+    return Field(default=default, ge=0.001, le=100, title=title, description=description)
 
 
 class AnalysisPlan(BaseModel):
@@ -17,31 +17,31 @@ class AnalysisPlan(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     exclusions: Exclusions = Field(
-        "paper",
+        default="paper",
         title="Exclusions",
         description="“paper” keeps correct trials and, for times, those named at the expected "
         "level and not unusually slow; “none” keeps them all.",
     )
     trim_sd: float = Field(
-        2.5,
+        default=2.5,
         ge=1,
         le=100,
         title="Slow-trial cut-off",
         description="Times more than this many standard deviations above the mean are dropped.",
     )
     drop_slowest_matcher_time: bool = Field(
-        False,
+        default=False,
         title="Drop the slowest matcher time first",
         description="Remove the one most extreme matcher time before the cut-off is worked out, "
         "as the paper did.",
     )
     keep_abandoned_games: bool = Field(
-        False,
+        default=False,
         title="Keep abandoned games",
         description="Also analyse the finished trials of pairs who did not reach the end.",
     )
     director_intercept_mean: float = Field(
-        8.65,
+        default=8.65,
         ge=0,
         le=15,
         title="Prior: typical director time",
@@ -53,7 +53,7 @@ class AnalysisPlan(BaseModel):
         "How far the typical director time may be from that, as a standard deviation in log units.",
     )
     onset_intercept_mean: float = Field(
-        7.8,
+        default=7.8,
         ge=0,
         le=15,
         title="Prior: typical typing onset",
@@ -66,7 +66,7 @@ class AnalysisPlan(BaseModel):
         "How far the typical onset may be from that, as a standard deviation in log units.",
     )
     matcher_intercept_mean: float = Field(
-        8.15,
+        default=8.15,
         ge=0,
         le=15,
         title="Prior: typical matcher time",
@@ -125,7 +125,7 @@ class AnalysisPlan(BaseModel):
         "Effects closer to zero than this many log odds count as none (the ROPE).",
     )
     correlation_lkj: float = Field(
-        2.0,
+        default=2.0,
         ge=1,
         le=100,
         title="Prior: correlations",
