@@ -1,0 +1,1 @@
+"""The research dataset, in Psych-DS layout."""
