@@ -1,0 +1,40 @@
+// Which visit this tab belongs to.
+
+import { randomId } from "./dom.js";
+
+const LOCK_WAIT_MS = 400;
+const ON_THIS_COMPUTER = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
+
+/** Hold a token for the life of this page. False if another tab has it. */
+function claim(token) {
+  if (!navigator.locks) return true;
+  return new Promise((resolve) => {
+    const options = { signal: AbortSignal.timeout(LOCK_WAIT_MS) };
+    navigator.locks
+      .request(token, options, () => (resolve(true), new Promise(() => {})))
+      .catch((error) => resolve(error.name === "SecurityError"));
+  });
+}
+
+/**
+ * A study remembers the browser, so that nobody plays twice. A demo remembers only the tab.
+ * @param {string} key
+ * @param {{repeatVisits: boolean, anonymous: boolean}} study
+ */
+export async function visitToken(key, { repeatVisits, anonymous }) {
+  let token = sessionStorage.getItem(key) ?? (repeatVisits ? null : localStorage.getItem(key));
+  // Only the experimenter can reach localhost, and they will try it with two tabs.
+  const tabsArePeople = repeatVisits || (anonymous && ON_THIS_COMPUTER);
+  if (!token || (tabsArePeople && !(await claim(token)))) {
+    token = randomId(24);
+    await claim(token);
+  }
+  sessionStorage.setItem(key, token);
+  if (!repeatVisits) localStorage.setItem(key, token);
+  return token;
+}
+
+export function startAfresh(key) {
+  sessionStorage.removeItem(key);
+  location.reload();
+}
