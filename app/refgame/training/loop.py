@@ -67,7 +67,7 @@ def train_epoch(settings: Settings, games: Games, progress: Progress) -> Progres
     rng = np.random.default_rng([settings.seed, 2, epoch])
     rates = Rates(settings.temperature_in(epoch), settings.length_cost, settings.learning_rate)
     order, size = rng.permutation(len(games)), settings.batch_size
-    learner, outcomes = jax.tree.map(jax.numpy.array, progress.learner), []
+    learner, outcomes = progress.learner, []
     for start in range(0, len(games), BATCHES_PER_CALL * size):
         chosen = order[start : start + BATCHES_PER_CALL * size]
         batches = stack_batches(settings, games, chosen, rng)

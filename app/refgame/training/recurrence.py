@@ -12,7 +12,7 @@ import jax.numpy as jnp
 
 from refgame.agents.gru import Array, gru_gates
 
-_UNROLL = 4
+_MOST_UNROLLED = 5
 
 
 class Cell(NamedTuple):
@@ -64,7 +64,7 @@ def _speak_forward(
         return (symbols @ cell.table, state), (symbols, state, gates)
 
     start = jnp.broadcast_to(start, (len(state), len(start)))
-    _, (symbols, states, gates) = jax.lax.scan(step, (start, state), noise, unroll=_UNROLL)
+    _, (symbols, states, gates) = _scan(step, (start, state), noise)
     return symbols, (cell, output, temperature, symbols, states, gates)
 
 
@@ -82,8 +82,8 @@ def _speak_backward(kept: Array, d_symbols: Array) -> Array:
         return (d_from_input, d_state), (d_logits, d_from_input, d_from_state)
 
     nothing = jnp.zeros((states.shape[1], len(cell.bias))), jnp.zeros_like(states[0])
-    (d_start, d_state), (d_logits, d_from_inputs, d_from_states) = jax.lax.scan(
-        step, nothing, (symbols, gates, d_symbols), reverse=True, unroll=_UNROLL
+    (d_start, d_state), (d_logits, d_from_inputs, d_from_states) = _scan(
+        step, nothing, (symbols, gates, d_symbols), reverse=True
     )
     fed_back = jnp.concat([jnp.zeros_like(symbols[:1]), symbols[:-1]])
     d_cell = Cell(
@@ -103,7 +103,7 @@ def _listen_forward(cell: Cell, symbols: Array) -> tuple[Array, Array]:
     from_state = jnp.broadcast_to(cell.bias, (symbols.shape[1], len(cell.bias)))
     zero = jnp.zeros((symbols.shape[1], len(cell.weight)))
     state, first = _step(symbols[0] @ cell.table, from_state, zero)
-    last, later = jax.lax.scan(step, state, symbols[1:], unroll=_UNROLL)
+    last, later = _scan(step, state, symbols[1:])
     return jnp.concat([later.state, last[None]]), (cell, symbols, first, later)
 
 
@@ -116,8 +116,8 @@ def _listen_backward(kept: Array, d_states: Array) -> Array:
         d_kept, d_from_input, d_from_state = _step_back(gates, d_state)
         return d_kept + d_from_state @ to_state + d_read, (d_from_input, d_from_state)
 
-    d_state, (d_from_inputs, d_from_states) = jax.lax.scan(
-        step, d_states[-1], (later, d_states[:-1]), reverse=True, unroll=_UNROLL
+    d_state, (d_from_inputs, d_from_states) = _scan(
+        step, d_states[-1], (later, d_states[:-1]), reverse=True
     )
     _, d_first_input, d_first_state = _step_back(first, d_state)
     d_cell = Cell(
@@ -130,6 +130,12 @@ def _listen_backward(kept: Array, d_states: Array) -> Array:
 
 speak.defvjp(_speak_forward, _speak_backward)
 listen.defvjp(_listen_forward, _listen_backward)
+
+
+def _scan(step: Array, carried: Array, sequences: Array, reverse: bool = False) -> Array:
+    """Short messages run faster unrolled, and long ones as a loop."""
+    short = len(jax.tree.leaves(sequences)[0]) <= _MOST_UNROLLED
+    return jax.lax.scan(step, carried, sequences, reverse=reverse, unroll=short)
 
 
 def _step(from_input: Array, from_state: Array, state: Array) -> tuple[Array, _Gates]:

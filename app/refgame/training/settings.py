@@ -83,8 +83,10 @@ def make_settings(
     condition: str | None = None,
     seed: int = 0,
     changes: Mapping[str, object] | None = None,
+    *,
+    check: bool = True,
 ) -> Settings:
-    """A preset's settings with `changes` applied. Refuses a run that cannot work."""
+    """A preset's settings with `changes` applied. `check` refuses a run that cannot work here."""
     preset = choose("preset", preset, CONDITIONS)
     default = "aware" if "aware" in CONDITIONS[preset] else CONDITIONS[preset][0]
     condition = choose(f"condition of {preset}", condition or default, CONDITIONS[preset])
@@ -105,10 +107,13 @@ def make_settings(
         raise InputError(
             *(
                 f"The setting {problem['loc'][0]} cannot be “{problem['input']}”. {problem['msg']}."
+                + " Write it with a decimal point, as in 0.5."
+                * (problem["type"] == "float_parsing")
                 for problem in error.errors()
             )
         ) from None
-    _check_feasible(settings)
+    if check:
+        _check_feasible(settings)
     return settings
 
 

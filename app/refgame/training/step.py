@@ -83,7 +83,7 @@ def batch_loss(weights: Weights, batch: Batch, rates: Rates) -> tuple[Array, Out
     return loss, Outcome(loss, stops @ accuracies, length, symbols.argmax(-1).T.astype(jnp.uint8))
 
 
-@functools.partial(jax.jit, donate_argnames="learner")
+@jax.jit
 def train_batches(
     learner: Learner, batches: Batch, count: int, rates: Rates
 ) -> tuple[Learner, Outcome]:
