@@ -55,7 +55,7 @@ def test_the_comparison_finds_a_difference_that_the_worlds_would_hide():
         Cell(
             make_settings("context", world, condition),
             5,
-            {seed: {"nmi": base + gain + 0.004 * seed} for seed in range(5)},
+            [{"nmi": base + gain + 0.004 * seed} for seed in range(5)],
         )
         for world, base in [((3, 4), 0.5), ((3, 8), 0.7), ((4, 4), 0.9)]
         for condition, gain in [("unaware", 0), ("aware", -0.03)]
@@ -65,6 +65,6 @@ def test_the_comparison_finds_a_difference_that_the_worlds_would_hide():
     assert -0.04 < found.estimate.lower < -0.03 < found.estimate.upper < -0.02
 
     (single,) = page.compare_cells(
-        [Cell(cell.settings, 1, {0: cell.runs[0]}) for cell in cells[:2]], "nmi"
+        [Cell(cell.settings, 1, cell.runs[:1]) for cell in cells[:2]], "nmi"
     )
     assert "Add runs with other seeds" in single.problem

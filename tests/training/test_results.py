@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from refgame.training.results import Cell
@@ -10,7 +8,7 @@ TEST, TRAIN = "published_test_accuracy", "published_train_accuracy"
 
 def cell(measure, scores, planned=2, **changes):
     settings = make_settings("context", (3, 4), "aware", 0, changes)
-    return Cell(settings, planned, {Path(str(at)): {measure: x} for at, x in enumerate(scores)})
+    return Cell(settings, planned, [{measure: score} for score in scores])
 
 
 def test_a_cell_has_its_mean_its_population_sd_and_the_published_pair():

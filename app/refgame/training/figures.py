@@ -4,7 +4,6 @@ import base64
 import io
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from refgame.concepts.tables import read_table
-from refgame.training.folders import HISTORY_NAME
 from refgame.training.results import Cell
 
 # Okabe and Ito's colours, with markers that differ too.
@@ -54,8 +51,8 @@ BREAKDOWNS = [
 ]
 
 Points = Iterable[tuple[Any, float | None]]
-Curve = Callable[[Path, Mapping[str, Any]], Points]
-"""One run's points, from its folder and its measures."""
+Curve = Callable[[Mapping[str, Any]], Points]
+"""One run's points, from its measures."""
 
 
 class Picture(NamedTuple):
@@ -80,16 +77,13 @@ def draw_figures(cells: Sequence[Cell]) -> Iterator[Picture]:
             )
 
 
-def _learning(folder: Path, _: Mapping[str, Any]) -> Points:
-    rows = read_table(folder / HISTORY_NAME, ["epoch", "validation_accuracy"]).rows
-    for row in rows:
-        if accuracy := row.cells["validation_accuracy"]:
-            yield int(row.cells["epoch"]), float(accuracy)
+def _learning(run: Mapping[str, Any]) -> Points:
+    return zip(run["learning_curve"]["epoch"], run["learning_curve"]["accuracy"], strict=True)
 
 
 def _broken_down(split: str, by: list[str], measures: Mapping[str, str]) -> dict[str, Curve]:
     def curve(measure: str) -> Curve:
-        return lambda _, run: [
+        return lambda run: [
             (row[by[0]] if len(by) == 1 else f"{row['level']}\n{row['context']}", row[measure])
             for row in run["breakdown"]
             if row["split"] == split
@@ -100,7 +94,7 @@ def _broken_down(split: str, by: list[str], measures: Mapping[str, str]) -> dict
 
 
 def _ranked(name: str, measure: str) -> Curve:
-    return lambda _, run: enumerate(run[name][measure], 1)
+    return lambda run: enumerate(run[name][measure], 1)
 
 
 def _draw(cells: Sequence[Cell], caption: str, across: str, curves: Mapping[str, Curve]) -> Picture:
@@ -126,8 +120,8 @@ def _draw(cells: Sequence[Cell], caption: str, across: str, curves: Mapping[str,
 def _draw_panel(panel: Axes, cells: Sequence[Cell], curve: Curve) -> None:
     lines: list[dict[Any, list[float]]] = [defaultdict(list) for _ in cells]
     for cell, line in zip(cells, lines, strict=True):
-        for folder, run in cell.runs.items():
-            for x, y in curve(folder, run):
+        for run in cell.runs:
+            for x, y in curve(run):
                 line[x] += [] if y is None else [y]
     steps = sorted({x for line in lines for x in line})
     named = bool(steps) and isinstance(steps[0], str)
@@ -139,8 +133,9 @@ def _draw_panel(panel: Axes, cells: Sequence[Cell], curve: Curve) -> None:
             np.array([summary(line[x]) if line[x] else np.nan for x in steps])
             for summary in (np.mean, np.std)
         )
-        style = {"marker": marker, "markersize": 4 if len(steps) < 20 else 2, "color": colour}
-        panel.plot(xs, means, label=cell.settings.condition, linewidth=1.3, **style)
+        size = 4 if len(steps) < 20 else 2
+        label = cell.settings.condition
+        panel.plot(xs, means, label=label, color=colour, marker=marker, markersize=size, lw=1.3)
         panel.fill_between(xs, means - sds, means + sds, color=colour, alpha=0.15, linewidth=0)
     if named:
         panel.set_xticks(range(len(steps)), steps)

@@ -5,7 +5,7 @@ game scored on its own. `published_…` is the same name's measure in Kobrock (2
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -174,6 +174,13 @@ class Measurement:
                     scores = metrics.entropy_scores(concepts, self._published_rows[inside])
                     row |= _named("published_", scores._asdict())
                 yield row
+
+
+def pick_examples(messages: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The first concept of each level, in all its contexts."""
+    first = {row["level"]: row["concept"] for row in reversed(messages)}
+    shown = [row for row in messages if row["concept"] == first[row["level"]]]
+    return sorted(shown, key=lambda row: row["level"])
 
 
 def _named(prefix: str, measures: Mapping[str, Any]) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def informativeness(targets: Array, messages: Array) -> float | None:
     labels, slots = label_rows(messages), targets.reshape(len(targets), -1)
     pairs = _pairs_alike(labels, np.zeros_like(labels))
     differing = pairs - _pairs_alike(labels, label_rows(slots))
-    distance = 2 * sum(pairs - _pairs_alike(labels, slot) for slot in slots.T)
+    distance = 2 * np.sum([pairs - _pairs_alike(labels, slot) for slot in slots.T], axis=0)
     used = differing > 0
     return float((100 * differing[used] / distance[used]).mean()) if used.any() else None
 

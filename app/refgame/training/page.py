@@ -9,11 +9,9 @@ import pandas as pd
 
 from refgame import resources
 from refgame.agents.checkpoints import write_whole
-from refgame.concepts.tables import read_table, write_table
+from refgame.concepts.tables import write_table
 from refgame.errors import InputError
 from refgame.training.figures import draw_figures
-from refgame.training.folders import MESSAGES_NAME
-from refgame.training.measures import MESSAGE_COLUMNS
 from refgame.training.results import Cell, collect_cells
 from refgame.training.settings import Settings
 from refgame_analysis.comparison import compare_conditions
@@ -123,17 +121,10 @@ def compare_cells(cells: Sequence[Cell], measure: str) -> Iterator[Comparison]:
         yield Comparison(measure, "", None, str(error))
 
 
-def _examples(cells: Sequence[Cell]) -> dict[str, list[dict[str, str]]]:
-    """In the first world's first runs, the first concept of each level in all its contexts."""
-    examples = {}
-    for cell in cells:
-        if cell.settings.world == cells[0].settings.world:
-            folder = next(iter(cell.runs))
-            rows = [row.cells for row in read_table(folder / MESSAGES_NAME, MESSAGE_COLUMNS).rows]
-            first = {row["level"]: row["concept"] for row in reversed(rows)}
-            shown = [row for row in rows if row["concept"] == first[row["level"]]]
-            examples[folder.name] = sorted(shown, key=lambda row: int(row["level"]))
-    return examples
+def _examples(cells: Sequence[Cell]) -> dict[str, list[dict[str, Any]]]:
+    """From the first world's first run in each condition."""
+    runs = [cell.runs[0] for cell in cells if cell.settings.world == cells[0].settings.world]
+    return {Settings(**run["settings"]).name: run["examples"] for run in runs}
 
 
 def _write_tables(cells: Sequence[Cell], out: Path) -> None:
@@ -142,7 +133,7 @@ def _write_tables(cells: Sequence[Cell], out: Path) -> None:
     for cell in cells:
         identity = {name: getattr(cell.settings, name) for name in IDENTITY}
         measures: dict[str, None] = {}
-        for run in cell.runs.values():
+        for run in cell.runs:
             numbers = {k: v for k, v in run.items() if isinstance(v, int | float | None)}
             del numbers["format_version"]
             runs.append(identity | {"seed": run["settings"]["seed"]} | numbers)

@@ -28,11 +28,11 @@ class Cell:
     settings: Settings
     """Those of its first seed."""
     planned: int
-    runs: dict[Path, dict[str, Any]]
-    """The measures of its finished runs, by folder."""
+    runs: list[dict[str, Any]]
+    """The measures of its finished runs."""
 
     def scores(self, measure: str) -> list[float]:
-        return [run[measure] for run in self.runs.values() if run.get(measure) is not None]
+        return [run[measure] for run in self.runs if run.get(measure) is not None]
 
     def ours(self, measure: str) -> Spread | None:
         """With the population SD, as most published tables have it."""
@@ -79,8 +79,8 @@ def collect_cells(runs: Sequence[Settings], out: Path) -> list[Cell]:
         grid.setdefault((study, run.attributes, run.values, condition), []).append(run)
     cells = []
     for _, seeds in sorted(grid.items()):
-        found = {out / run.name: finished_metrics(run, out / run.name) for run in seeds}
-        cells.append(Cell(seeds[0], len(seeds), {at: run for at, run in found.items() if run}))
+        found = [finished_metrics(run, out / run.name) for run in seeds]
+        cells.append(Cell(seeds[0], len(seeds), [run for run in found if run]))
     return cells
 
 

@@ -15,7 +15,7 @@ from refgame.concepts.tables import write_table
 from refgame.errors import InputError
 from refgame.training import folders
 from refgame.training.loop import HISTORY_COLUMNS, Progress, begin, train_epochs
-from refgame.training.measures import MESSAGE_COLUMNS, Measurement
+from refgame.training.measures import MESSAGE_COLUMNS, Measurement, pick_examples
 from refgame.training.settings import Settings
 from refgame.training.step import Learner
 from refgame.training.worlds import Splits, build_splits
@@ -72,13 +72,20 @@ def _finish(settings: Settings, folder: Path, splits: Splits, progress: Progress
     arrays = {**weights, emergent.LEXICON: measurement.lexicon}
     save_checkpoint(folder / CHECKPOINT_NAME, emergent.KIND, settings.model_dump(), arrays)
     write_table(folder / folders.HISTORY_NAME, HISTORY_COLUMNS, progress.history)
-    write_table(folder / folders.MESSAGES_NAME, MESSAGE_COLUMNS, measurement.messages())
+    messages = list(measurement.messages())
+    write_table(folder / folders.MESSAGES_NAME, MESSAGE_COLUMNS, messages)
+    validated = [row for row in progress.history if "validation_accuracy" in row]
     measures = {
         "epochs": len(progress.history),
         "steps": int(progress.learner.adam.count),
         "published_train_accuracy": last["published_train_accuracy"],
         "published_train_length": last["published_train_length"],
         **measurement.summary(),
+        "learning_curve": {
+            "epoch": [row["epoch"] for row in validated],
+            "accuracy": [row["validation_accuracy"] for row in validated],
+        },
+        "examples": pick_examples(messages),
     }
     return folders.write_metrics(settings, folder, measures)
 

@@ -81,7 +81,7 @@ def build_splits(settings: Settings) -> Splits:
         raise InputError(f"{settings.world} leaves no training games. Raise repetitions.")
     splits = [(concepts[part], contexts[part]) for part in (train, validation)] + [test]
     shape = settings.values, settings.game_size, settings.shared_context
-    return Splits(*(draw_games(*split, *shape, rng) for split in splits))
+    return Splits(*(draw_games(concepts, contexts, *shape, rng) for concepts, contexts in splits))
 
 
 def draw_games(
