@@ -183,10 +183,11 @@ def _require_enough(selection: Selection) -> None:
             f"Choose from {', '.join(conditions)}."
         )
     thin = [
-        f"{source}: the condition “{name}” has {count or 'no'} trials{after}, and a fit needs at "
-        f"least {LEAST_TRIALS_PER_CONDITION}. Check its spelling, or remove its rows."
+        f"{source}: the condition “{name}” has {count or 'no'} trial{'s' * (count != 1)}"
+        f"{after}, and a fit needs at least {LEAST_TRIALS_PER_CONDITION}. "
+        "Check its spelling, or remove its rows."
         for name in conditions
-        if (count := (frame["condition"] == name).sum()) < LEAST_TRIALS_PER_CONDITION
+        if (count := int((frame["condition"] == name).sum())) < LEAST_TRIALS_PER_CONDITION
     ]
     if thin:
         raise UnavailableError(*thin)

@@ -1,6 +1,7 @@
 """Fitting a model until it converges, and summarising the posterior."""
 
 import itertools
+import math
 import time
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from refgame.errors import InputError
-from refgame_analysis.densities import Density, Parameters, density_of
+from refgame_analysis.densities import Density, Integrated, Parameters, density_of
 from refgame_analysis.model import Floats, Model
 from refgame_analysis.sampling import (
     CHAINS,
@@ -102,7 +103,10 @@ def fit(model: Model, *, draws: int = DRAWS, seed: int = SEED, progress: Progres
     """Four chains of `draws`. Poor mixing is met with longer, thinned chains, and divergences
     with smaller steps."""
     density = density_of(model)
-    effort, caution, sampling_s = Effort(400, 1, TARGET_ACCEPTS[0]), 0, 0.0
+    # Chains shorter than this usually fail the checks, and starting over costs more than going on.
+    steps = 1000 if isinstance(density, Integrated) else 2000
+    thin = min(math.ceil(steps / draws), MOST_THINNING)
+    effort, caution, sampling_s = Effort(400, thin, TARGET_ACCEPTS[0]), 0, 0.0
     for attempt in itertools.count(1):
         rng = np.random.default_rng([seed, attempt])
         points, divergences, seconds = sample(density, draws, effort, int(rng.integers(2**32)))
@@ -114,6 +118,8 @@ def fit(model: Model, *, draws: int = DRAWS, seed: int = SEED, progress: Progres
         rhat, ess = np.array(list(checks.values())).T
         diagnostics = Diagnostics(divergences, float(rhat.max()), float(ess.min()))
         if diagnostics.converged or attempt == ATTEMPTS:
+            break
+        if not divergences and effort.thin == MOST_THINNING and attempt > 1:
             break
         progress(f"Not converged yet ({diagnostics}); sampling longer.")
         caution += divergences > 0

@@ -122,7 +122,7 @@ class Model:
 
 
 def encode(column: "pd.Series[str]", names: list[str]) -> Codes:
-    return pd.Index(names).get_indexer(pd.Index(column)).astype(np.int64)
+    return np.array(pd.Index(names).get_indexer(pd.Index(column)), np.int64)
 
 
 def make_groups(

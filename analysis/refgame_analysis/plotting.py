@@ -25,7 +25,7 @@ def style() -> AbstractContextManager[None]:
             "axes.titlelocation": "left",
             "axes.spines.top": False,
             "axes.spines.right": False,
-            "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+            "axes.prop_cycle": f"cycler(color={COLOURS})",
             "legend.frameon": False,
             "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
             "text.parse_math": False,  # A condition's name may hold dollar signs.

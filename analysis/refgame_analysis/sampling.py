@@ -1,6 +1,8 @@
 """Running nutpie on a density, and judging what comes back."""
 
+import os
 import time
+import timeit
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from refgame_analysis.densities import Density, Noncentred
+from refgame_analysis.densities import Density
 from refgame_analysis.model import Floats
 
 Progress: TypeAlias = Callable[[str], object]
@@ -18,8 +20,8 @@ Progress: TypeAlias = Callable[[str], object]
 CHAINS = 4
 MOST_RHAT = 1.01
 LEAST_ESS = 400
-# Below this many trials a gradient is so quick that threads lose more on the GIL than they win.
-LEAST_TRIALS_FOR_THREADS = 4000
+# Each gradient holds the GIL briefly. With less work than this per thread, they only queue for it.
+GRADIENT_S_PER_THREAD = 20e-6
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,7 @@ def silent(message: str) -> None:
 def sample(density: Density, draws: int, effort: Effort, seed: int) -> tuple[Floats, int, float]:
     """Points as (chain, draw, size), divergences (also in thinned-out steps), and seconds."""
     model, size = density.model, density.size
-    density(np.zeros(size))  # Compile before the threads start.
-    quick = isinstance(density, Noncentred) and len(model.observed) < LEAST_TRIALS_FOR_THREADS
+    threads = _useful_threads(density)
     with _without_notices():
         import nutpie
         from nutpie.compiled_pyfunc import from_pyfunc
@@ -76,7 +77,7 @@ def sample(density: Density, draws: int, effort: Effort, seed: int) -> tuple[Flo
                 draws=draws * effort.thin,
                 tune=effort.warmup,
                 chains=CHAINS,
-                cores=1 if quick else None,
+                cores=threads,
                 seed=seed,
                 target_accept=effort.target_accept,
                 # Thresholds and slopes move together when conditions separate the levels well.
@@ -104,6 +105,13 @@ def mixing(draws: Mapping[str, Floats]) -> dict[str, tuple[float, float]]:
             name: (float(arviz.rhat(values)), float(arviz.ess(values, method="bulk")))
             for name, values in draws.items()
         }
+
+
+def _useful_threads(density: Density) -> int:
+    """Also compiles the density. Each chain has its own seed, so threads never change a result."""
+    start = np.zeros(density.size)
+    seconds = min(timeit.repeat(lambda: density(start), number=1, repeat=20))
+    return max(1, min(int(seconds / GRADIENT_S_PER_THREAD), CHAINS, os.cpu_count() or 1))
 
 
 @contextmanager

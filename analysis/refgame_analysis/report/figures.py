@@ -77,7 +77,7 @@ def posteriors(results: Sequence[Result]) -> Figure:
         model, contrasts = result.fit.model, result.fit.contrasts
         for place, (name, estimate) in enumerate(contrasts.items()):
             draws = result.fit.draws[name].ravel()
-            along = np.linspace(*np.quantile(draws, [0.0005, 0.9995]), 120)
+            along = np.linspace(np.quantile(draws, 0.0005), np.quantile(draws, 0.9995), 120)
             height = gaussian_kde(draws[:: max(1, len(draws) // 4000)])(along)
             top = place - 0.62 * height / height.max()
             axes.fill_between(along, place, top, color=COLOURS[0], alpha=0.35, linewidth=0)
@@ -164,8 +164,8 @@ def learning_curves(table: pd.DataFrame) -> Figure:
             middle, colour = (part["first_trial"] + part["last_trial"]) / 2, COLOURS[at]
             band = part["share_lower"], part["share_upper"]
             axes.fill_between(middle, *band, color=colour, alpha=0.15, linewidth=0)
-            marker = {"marker": MARKERS[at], "markersize": 4}
-            axes.plot(middle, part["accuracy"], color=colour, label=f"with {partner}", **marker)
+            line, label = f"-{MARKERS[at]}", f"with {partner}"
+            axes.plot(middle, part["accuracy"], line, color=colour, markersize=4, label=label)
         axes.set(title=SEATS[seat], xlabel="Trial", ylim=(-0.03, 1.03))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         as_shares(axes.yaxis)

@@ -1,10 +1,12 @@
 """Games with a bot or an agent: how people learn each partner, and how partners name things."""
 
+import itertools
 import math
 
+import numpy as np
 import pandas as pd
 
-from refgame_analysis.report.tables import ALL_LEVELS, bootstrap_mean
+from refgame_analysis.report.tables import ALL_LEVELS, bootstrap_mean, resampled_means
 from refgame_analysis.selection import is_simulated, partners, seat_kinds, usable_games
 from refgame_analysis.trials import Trials, order_conditions
 
@@ -63,6 +65,19 @@ def accuracy_by_partner(trials: Trials, seed: int) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
+
+
+def partner_differences(trials: Trials, seed: int) -> pd.DataFrame:
+    """Differences in accuracy between every two partners whom people met in the same seat."""
+    frame, rng, rows = _scored(trials), np.random.default_rng(seed), []
+    for seat, games in frame.groupby("seat") if len(frame) else ():
+        for (one, first), (other, second) in itertools.combinations(games.groupby("partner"), 2):
+            a, b = (resampled_means(x["correct"], x["pair"], rng) for x in (first, second))
+            gap = float(first["correct"].mean() - second["correct"].mean())
+            rows.append((seat, f"{one} − {other}", gap, *np.quantile(a - b, [0.025, 0.975])))
+    return pd.DataFrame(
+        rows, columns=["seat", "partners", "difference", "share_lower", "share_upper"]
+    )
 
 
 def levels_side_by_side(trials: Trials) -> pd.DataFrame:

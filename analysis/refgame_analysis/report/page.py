@@ -29,7 +29,7 @@ HEADINGS = {
 }
 SHARES = {
     *("in_rope", "share", "share_lower", "share_upper", "accuracy", "first_third", "last_third"),
-    *ALL_LEVELS,
+    *("difference", *ALL_LEVELS),
 }
 MEDIA_TYPES = {"png": "image/png", "pdf": "application/pdf", "csv": "text/csv;charset=utf-8"}
 

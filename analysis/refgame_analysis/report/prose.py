@@ -2,6 +2,8 @@
 
 import math
 
+import pandas as pd
+
 from refgame_analysis.fitting import Estimate
 from refgame_analysis.model import Model
 from refgame_analysis.report.findings import MAIN, ROLES, Findings
@@ -53,6 +55,8 @@ def methods(findings: Findings) -> list[str]:
         "(CrI), the probability of direction (pd) and the share of the posterior in the region of "
         "practical equivalence (ROPE). “Rest” is the mean of the other conditions."
     )
+    if (thin := max(result.fit.effort.thin for result in results.values())) > 1:
+        sampling += f" Chains that mix slowly ran up to {thin} times as long and were thinned."
     if any(result.bayes_factor for result in main):
         sampling += (
             " Bayes factors come from bridge sampling, against a model that lacks the "
@@ -60,9 +64,25 @@ def methods(findings: Findings) -> list[str]:
         )
     return [
         " ".join([sample, *(_exclusions(result, len(games.steps)) for result in main)]),
-        " ".join(_model(result) for result in main),
+        " ".join(
+            [*(_model(one) for one in main if one.fit.model.is_gaussian), *_companions(findings)]
+        ),
+        " ".join(_model(one) for one in main if not one.fit.model.is_gaussian),
         sampling,
     ]
+
+
+def _companions(findings: Findings) -> list[str]:
+    plan = findings.trials.plan
+    sentences = {
+        "onset": "Onset fits used the time to the first key or click; "
+        f"for directors the intercept's prior was Normal({plan.onset_intercept_mean:g}, "
+        f"{plan.onset_intercept_sd:g}).",
+        "length": "Length-adjusted fits added the utterance's number of characters.",
+        "untrimmed": "Untrimmed fits kept the slow trials.",
+    }
+    done = {key.partition("-")[2] for key in findings.results}
+    return [sentence for variant, sentence in sentences.items() if variant in done]
 
 
 def results(findings: Findings) -> list[str]:
@@ -79,6 +99,22 @@ def results(findings: Findings) -> list[str]:
             text += f" For a typical pair and item the probability was {_listed(rates)}."
         paragraphs.append(text + _evidence(result))
     return paragraphs
+
+
+def partners(accuracy: pd.DataFrame, simulated: bool) -> str:
+    sentences = []
+    for row in accuracy.itertuples():
+        seat = "" if row.seat == "both" else f" as {row.seat}"
+        text = f"Playing{seat} with {row.partner} ({row.games} game{'s' * (row.games != 1)}), "
+        text += f"{'bots' if simulated else 'people'} succeeded on {row.accuracy:.1%} of trials"
+        if row.games > 1:
+            text += f" (95% interval {row.share_lower:.1%} to {row.share_upper:.1%})"
+        if pd.notna(row.first_third):
+            text += (
+                f": {row.first_third:.1%} in the first third and {row.last_third:.1%} in the last"
+            )
+        sentences.append(text + ".")
+    return " ".join(sentences)
 
 
 def _times(findings: Findings, role: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from refgame_analysis.report import figures, mixed, prose, tables
-from refgame_analysis.report.findings import MAIN, ROLES, Findings
+from refgame_analysis.report.findings import ROLES, Findings
 from refgame_analysis.report.page import Block, Plot, Table
 from refgame_analysis.selection import keep_people
 
@@ -21,15 +21,18 @@ def sections(findings: Findings) -> dict[str, list[Block]]:
         "Games with a bot or an agent": _mixed(findings),
         "Model checks": _checks(findings),
     }
-    shown = {
-        title: [block for block in blocks if not (isinstance(block, Table) and block.frame.empty)]
-        for title, blocks in planned.items()
-    }
+    shown = {title: list(filter(_has_content, blocks)) for title, blocks in planned.items()}
     return {title: blocks for title, blocks in shown.items() if blocks}
+
+
+def _has_content(block: Block) -> bool:
+    return not block.frame.empty if isinstance(block, Table) else bool(block)
 
 
 def _results(findings: Findings) -> Iterator[Block]:
     yield from prose.results(findings)
+    accuracy = mixed.accuracy_by_partner(findings.trials, findings.seed)
+    yield prose.partners(accuracy, findings.simulated)
     caption = "Bayes factors for an effect of condition, with the Monte Carlo error of ln BF."
     yield Table("bayes-factors", caption, tables.bayes_factors(findings.results.values()))
     gaps = pd.DataFrame(findings.gaps.items(), columns=["analysis", "reason"])
@@ -47,11 +50,11 @@ def _flow(findings: Findings) -> Iterator[Block]:
         versions = sorted(findings.games.frame["study_version"].unique())
         if len(versions) > 1:
             yield f"The analysed games pool these versions of the study: {', '.join(versions)}."
-    main = [result for key, result in findings.attempts.items() if key in MAIN]
-    others = [result for key, result in findings.attempts.items() if key not in MAIN]
-    yield Table("exclusions", "Exclusions, step by step.", tables.exclusions(main), folded=True)
-    caption = "Exclusions for the companion fits."
-    yield Table("exclusions-companions", caption, tables.exclusions(others), folded=True)
+    main = [result for key, result in findings.attempts.items() if key in ROLES]
+    others = [result for key, result in findings.attempts.items() if key not in ROLES]
+    yield Table("exclusions", "Exclusions for times, step by step.", tables.exclusions(main))
+    caption = "Exclusions for the other fits."
+    yield Table("exclusions-other-fits", caption, tables.exclusions(others), folded=True)
 
 
 def _levels(findings: Findings) -> Iterator[Block]:
@@ -121,6 +124,8 @@ def _mixed(findings: Findings) -> Iterator[Block]:
             "Accuracy by partner and by the player's seat, with intervals from resampling games."
         )
         yield Table("partners", caption, mixed.accuracy_by_partner(trials, seed))
+        caption = "Differences in accuracy between partners, with intervals from resampling games."
+        yield Table("partner-differences", caption, mixed.partner_differences(trials, seed))
         yield Table("learning-curves", "The points of the learning curves.", curves, folded=True)
     if not (levels := mixed.levels_side_by_side(trials)).empty:
         caption = "Level choices side by side, on the displays that both named. Each counts once."
@@ -133,7 +138,7 @@ def _checks(findings: Findings) -> Iterator[Block]:
     yield Table("diagnostics", caption, tables.diagnostics(findings.attempts.values()))
     reading = "Prior predictions should allow the data, and posterior ones should resemble them."
     if timed := list(findings.among(*ROLES).values()):
-        caption = f"Predictive checks for times. {reading}"
+        caption = f"Predictive checks for times. {reading} Trimming cuts the slow tail."
         yield Plot("time-checks", caption, figures.time_checks(timed, findings.seed))
     if chosen := list(findings.among("expected", "ordinal", "success").values()):
         caption = f"Predictive checks for shares of trials. {reading}"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from refgame_analysis import cells
+from refgame_analysis.model import Floats
 from refgame_analysis.report.findings import Findings
 from refgame_analysis.results import Result
 from refgame_analysis.selection import Selection, partners, seat_kinds, select_times
@@ -36,15 +37,23 @@ def contrast_label(name: str) -> str:
     return name.replace("_vs_rest", " − rest").replace("_minus_", " − ")
 
 
+def resampled_means(
+    values: "pd.Series[float]", pairs: "pd.Series[str]", rng: np.random.Generator
+) -> Floats:
+    """Whole pairs are resampled, as their trials go together. One pair alone gives NaN."""
+    sums, counts = values.astype(float).groupby(pairs).agg(["sum", "count"]).to_numpy().T
+    if len(sums) < 2:
+        return np.full(RESAMPLES, np.nan)
+    picks = rng.integers(len(sums), size=(RESAMPLES, len(sums)))
+    return np.asarray(sums[picks].sum(axis=1) / counts[picks].sum(axis=1))
+
+
 def bootstrap_mean(
     values: "pd.Series[float]", pairs: "pd.Series[str]", seed: int
 ) -> dict[str, float]:
-    """The mean and its 95% interval. Whole pairs are resampled, as their trials go together."""
-    sums, counts = values.astype(float).groupby(pairs).agg(["sum", "count"]).to_numpy().T
-    picks = np.random.default_rng(seed).integers(len(sums), size=(RESAMPLES, len(sums)))
-    means = sums[picks].sum(axis=1) / counts[picks].sum(axis=1)
-    lower, upper = np.quantile(means, [0.025, 0.975]) if len(sums) > 1 else (np.nan, np.nan)
-    return {"mean": sums.sum() / counts.sum(), "lower": lower, "upper": upper}
+    means = resampled_means(values, pairs, np.random.default_rng(seed))
+    lower, upper = np.quantile(means, [0.025, 0.975])
+    return {"mean": values.astype(float).mean(), "lower": lower, "upper": upper}
 
 
 def participants(trials: Trials) -> pd.DataFrame:
@@ -152,7 +161,7 @@ def bayes_factors(results: Iterable[Result]) -> pd.DataFrame:
 
 
 def published(findings: Findings) -> pd.DataFrame:
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for key, name, *theirs in PUBLISHED:
         result = findings.results.get(key)
         if not result or result.fit.model.conditions != ["fine", "basic", "coarse"]:

@@ -215,7 +215,7 @@ def _load(
         columns=_assignments("--column", columns, "pair=dyad"),
         reference=reference,
         expect=_assignments("--expect", expect, "narrow=subordinate"),
-        plan=plan and read_plan(plan),
+        plan=read_plan(plan) if plan else None,
     )
     return trials.with_plan(exclusions=exclusions) if exclusions else trials
 
