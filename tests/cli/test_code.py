@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from refgame.cli import main
+from tests.support.commands import refgame
 
 BIRDS = "pictures/parrot_noto.png;pictures/owl_noto.png"
 CODES = ["level", "modified", "conjunction", "true_of_targets", "needs_review"]
@@ -12,18 +12,11 @@ CODES = ["level", "modified", "conjunction", "true_of_targets", "needs_review"]
 def code(tmp_path):
     def run(text, *options):
         (tmp_path / "in.csv").write_text(text, encoding="utf-8")
-        main_quietly("code", tmp_path / "in.csv", "--out", tmp_path / "out.csv", *options)
+        refgame("code", tmp_path / "in.csv", "--out", tmp_path / "out.csv", *options)
         with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as file:
             return list(csv.DictReader(file))
 
     return run
-
-
-def main_quietly(*arguments):
-    with pytest.raises(SystemExit) as stop:
-        main([str(argument) for argument in arguments])
-    if stop.value.code:
-        raise stop.value
 
 
 def test_the_same_rows_and_columns_come_back_with_the_codes(code):
@@ -70,7 +63,7 @@ def test_a_lexicon_extends_or_replaces_the_bundled_one(code, tmp_path):
 def test_an_export_folder_stands_for_its_trial_table(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "task-trials_data.csv").write_text(f"targets,utterance\n{BIRDS},birds\n")
-    main_quietly("code", tmp_path, "--out", tmp_path / "out.csv")
+    refgame("code", tmp_path, "--out", tmp_path / "out.csv")
     assert "birds,basic" in (tmp_path / "out.csv").read_text()
 
 

@@ -127,6 +127,15 @@ def test_the_manifest_outranks_the_lexicon():
     assert coder.code("fire engine", pictures("fire truck", manifest)) == coded("basic")
 
 
+@pytest.mark.parametrize("term", ["orange", "window", "button", "can"])
+def test_a_term_may_also_be_an_everyday_word(term):
+    rows = f"a.png,,{term},object,\nb.png,taxi,car,vehicle,\n"
+    manifest = parse_manifest((HEADER + rows).encode(), "m")
+    for utterance in (term, f"two {term}s"):
+        coding = Coder(manifest, bundled_lexicon("en")).code(utterance, manifest.stimuli[:1])
+        assert (coding.level, coding.true_of_targets) == ("basic", True)
+
+
 def test_a_lexicon_whose_kinds_form_a_circle_is_harmless():
     lexicon = parse_lexicon(b"term,kinds\nfoo,bar\nbar,foo\ndog,dog\n", "l")
     assert Coder(DEMO, lexicon).code("dog", pictures("poodle")) == coded("basic")

@@ -68,7 +68,7 @@ class Coder:
 
     def code(self, utterance: str, targets: Sequence[Stimulus]) -> Coding:
         key = utterance_key(utterance)
-        coding = self._coded(key, tuple(targets))
+        coding = self._coded(key, frozenset(map(lineage, targets)))
         return coding.overridden(self._decisions[key]) if key in self._decisions else coding
 
     def fit(self, utterance: str, stimulus: Stimulus) -> float:
@@ -82,7 +82,8 @@ class Coder:
         clues = sum(not terms.isdisjoint(lineage(stimulus)) for terms in reading.clues)
         return max(fits, default=0.0) + _CLUE_FIT * min(clues, 3)
 
-    def _code(self, key: str, targets: tuple[Stimulus, ...]) -> Coding:
+    def _code(self, key: str, kinds: frozenset[tuple[str, str, str]]) -> Coding:
+        targets = [Stimulus("", *kind) for kind in kinds]
         reading = self._reader.read(key)
         found = _names(reading, targets)
         names = _referring(reading, found, targets)

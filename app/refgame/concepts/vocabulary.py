@@ -78,10 +78,11 @@ class Vocabulary:
 
     def look_up(self, form: str) -> list[Sense]:
         """What a form names, in the singular or the plural."""
-        if form in self.word_classes:
-            return self.senses.get(form, [])
         found = [sense for base in self.grammar.bases(form) for sense in self.senses.get(base, [])]
-        return found or self._singulars.get(form, [])
+        if form not in self.word_classes:
+            return found or self._singulars.get(form, [])
+        # An everyday word is a plural name only where the set has such things: "oranges".
+        return self.senses.get(form) or [sense for sense in found if sense.in_manifest]
 
 
 class _Linker:

@@ -23,7 +23,7 @@ from refgame.training.teaching import fitting
 from refgame.training.teaching.listening import ListeningLessons
 from refgame.training.teaching.speaking import SpeakingLessons
 
-LISTENER_STEPS = 2400
+LISTENER_STEPS = 3200
 SPEAKER_STEPS = 1200
 MOST_KINDS = 1000
 MOST_LETTERS_FROM_TRIALS = 80
@@ -63,7 +63,7 @@ def teach(
 ) -> Path:
     """Train and save an agent. `name` is what to call the manifest in messages."""
     vocabulary = Vocabulary(course.manifest, course.entries, course.language)
-    repeatable = _bare_names(course, vocabulary)
+    repeatable = bare_names(course, vocabulary)
     layout = _layout(course, vocabulary, repeatable)
     raise_problems(f"{name}: {problem}" for problem in _obstacles(layout, vocabulary))
     # Before the training, so that an unusable path costs no wait.
@@ -89,7 +89,7 @@ def teach(
     return save_checkpoint(out / CHECKPOINT_NAME, KIND, asdict(layout) | record, listener | speaker)
 
 
-def _bare_names(course: Course, vocabulary: Vocabulary) -> list[Trial]:
+def bare_names(course: Course, vocabulary: Vocabulary) -> list[Trial]:
     """Trials whose utterance is one true name, in the lexicon's spelling.
 
     The speaker learns from these alone, so it can repeat nothing else that a participant typed.

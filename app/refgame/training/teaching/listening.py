@@ -16,7 +16,8 @@ from refgame.concepts.vocabulary import Sense, Vocabulary, lineage
 
 BATCH_SHAPES = ((12, 96), (24, 64), (56, 32))
 """(characters, messages). Each shape is compiled once, and little of a batch is padding."""
-RECORDED_SHARE = 0.25
+RECORDED_SHARE = 0.3
+MIXED_SHARE = 0.5
 TRIALS_FOR_FULL_SHARE = 500
 TYPO_CHANCE = 0.25
 
@@ -63,9 +64,11 @@ class ListeningLessons:
             kind: [word for word in layout.grammar.tokens(words) if word not in names]
             for kind, words in layout.grammar.words.items()
         }
-        self._recorded = [
-            (self._plain(trial.utterance), self._as_meant(trial.targets)) for trial in trials
-        ]
+        self._recorded = [(self._plain(trial.utterance), trial.targets) for trial in trials]
+        self._meant = {targets: self._as_meant(targets) for _, targets in self._recorded}
+        self._words_for: dict[tuple[Stimulus, ...], list[str]] = defaultdict(list)
+        for text, targets in self._recorded:
+            self._words_for[targets] += text.split() or [""]
         self._recorded_share = RECORDED_SHARE * min(1, len(trials) / TRIALS_FOR_FULL_SHARE)
 
     def batches(self) -> Iterator[tuple[Array, Array]]:
@@ -86,13 +89,9 @@ class ListeningLessons:
     def _message(self) -> Phrase:
         rng = self._rng
         if rng.random() < self._recorded_share:
-            text, suits = rng.choice(self._recorded)
-            words = text.split()
-            if len(words) > 3:
-                words = [word for word in words if rng.random() < 0.85]
-            return self._padded((self._mistyped(" ".join(words)), suits), 0.2)
+            return self._padded(self._recollection(), 0.2)
         chance = rng.random()
-        if chance < 0.15 and self._clues:
+        if chance < 0.2 and self._clues:
             return self._padded(self._description(), 0.5)
         if chance > 0.98:
             return self._padded((self._nonsense(), np.ones(len(self._layout.kinds))), 0.5)
@@ -105,6 +104,17 @@ class ListeningLessons:
             other, excluded = self._noun_phrase()
             text, suits = f"{text} {self._word(NOT)} {other}", suits * (1.01 - excluded)
         return self._padded((text, suits), 0.35)
+
+    def _recollection(self) -> Phrase:
+        """A recorded utterance or, as often, a few words that people used of the same targets.
+
+        Mixing teaches what each word is worth, where whole sentences would be learnt by heart.
+        """
+        rng = self._rng
+        text, targets = rng.choice(self._recorded)
+        if rng.random() < MIXED_SHARE:
+            text = " ".join(rng.choices(self._words_for[targets], k=rng.choice([1, 1, 2, 3])))
+        return self._mistyped(text), self._meant[targets]
 
     def _noun_phrase(self) -> Phrase:
         rng = self._rng
