@@ -35,8 +35,10 @@ export class Stopwatch {
   pasted = false;
   #first = null;
 
-  /** Start it in the frame that shows the stimulus. */
-  constructor(hiddenWaitMs) {
+  /** Call it last in the frame that shows the stimulus. */
+  start(hiddenWaitMs) {
+    // Laying the page out takes time on a slow device, and none of it is the participant's.
+    document.body.getBoundingClientRect();
     this.shownAt = performance.now();
     this.hiddenWaitMs = hiddenWaitMs;
     running = this;

@@ -122,7 +122,7 @@ export class Game {
       this.composer.show(view.message ?? "");
       if (view.your_turn) {
         this.#setStatus("turn", text(directs ? "turn_direct" : "turn_match", { count: view.picks }));
-        this.#stopwatch = new Stopwatch(hiddenMs() - this.#hiddenAtArrival);
+        this.#stopwatch = new Stopwatch();
         if (directs) this.composer.open(this.#stopwatch);
       } else {
         this.#setStatus("wait", text(directs ? "wait_matcher" : "wait_director"));
@@ -130,6 +130,7 @@ export class Game {
       }
       flagTab("");
       this.#shown = view;
+      this.#stopwatch?.start(hiddenMs() - this.#hiddenAtArrival);
     });
   }
 

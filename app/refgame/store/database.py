@@ -68,7 +68,11 @@ class Database:
         if self.is_sqlite:
             async with self._one_writer, self.engine.connect() as connection:
                 driver: Any = (await connection.get_raw_connection()).driver_connection
-                await driver.execute_fetchall("PRAGMA wal_checkpoint(TRUNCATE)")
+                # Games wait meanwhile, so a long export is not waited for; the log is reused soon.
+                await driver.executescript(
+                    "PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE);"
+                    f"PRAGMA busy_timeout = {STALLED_SECONDS * 1000}"
+                )
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, select, text
 
 from refgame.store import tables
-from refgame.store.database import Database, is_outage
+from refgame.store.database import Database
 from refgame.store.moves import load_games
 from refgame.store.records import Catalogue, Changes
 from refgame.store.roster import load_visits
@@ -50,8 +50,6 @@ class News:
                     finally:
                         await connection.invalidate()
             except Exception as error:
-                if not is_outage(error):
-                    raise
                 _log.warning("lost the database's notifications: %s", type(error).__name__)
                 await asyncio.sleep(1)
 

@@ -37,11 +37,11 @@ class Writer:
         self.catalogue = Catalogue()
         self.news = News(database)
         self.last_tick = 0.0
+        self.stopping = False
         self._publish = publish
         self._moves: deque[tuple[Move, Reply | None]] = deque()
         self._lobbies: dict[str, deque[tuple[LobbyJob, Reply | None]]] = {}
         self._wake = asyncio.Event()
-        self._idle = asyncio.Event()
 
     def move(self, move: Move, reply: Reply | None = None) -> None:
         self._moves.append((move, reply))
@@ -53,13 +53,13 @@ class Writer:
             queue.append((job, reply))
         self._wake.set()
 
-    async def drain(self) -> None:
-        self._idle.clear()
+    def stop(self) -> None:
+        """`run` returns once all that is waiting has been stored."""
+        self.stopping = True
         self._wake.set()
-        await self._idle.wait()
 
     async def run(self) -> None:
-        while True:
+        while self._moves or self._lobbies or not self.stopping:
             self._wake.clear()
             if time.monotonic() - self.last_tick >= TICK_SECONDS:
                 await self._tick()
@@ -72,8 +72,7 @@ class Writer:
                 if queue:
                     self._lobbies[study] = queue
                 await self._commit(partial(self._receive, study), batch)
-            if not self._moves and not self._lobbies:
-                self._idle.set()
+            if not (self._moves or self._lobbies or self.stopping):
                 with suppress(TimeoutError):
                     async with asyncio.timeout(self.last_tick + TICK_SECONDS - time.monotonic()):
                         await self._wake.wait()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from refgame.errors import InputError
 
-SIDE_PX = 512
+SIDE_PX = 448
 MOST_PICTURE_BYTES = 50 * 2**20
 MOST_PIXELS = 120_000_000
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
@@ -39,7 +39,7 @@ def render_picture(data: bytes, name: str) -> bytes:
         image: Image.Image = Image.open(io.BytesIO(data), formats=formats)
         if image.width * image.height > MOST_PIXELS:
             raise InputError(f"{name} has over {MOST_PIXELS // 10**6} megapixels. Scale it down.")
-        image.draft(None, (SIDE_PX * 2, SIDE_PX * 2))
+        image.draft(None, (SIDE_PX, SIDE_PX))
         ImageOps.exif_transpose(image, in_place=True)
         profile = image.info.get("icc_profile")
         if image.mode.startswith("I"):
@@ -52,7 +52,8 @@ def render_picture(data: bytes, name: str) -> bytes:
             image = image.convert("RGB")
         scale = SIDE_PX / max(image.size)
         size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
-        image = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
+        sharpness = Image.Resampling.LANCZOS if scale < 1 else Image.Resampling.BILINEAR
+        image = image.resize(size, sharpness, reducing_gap=2)
         # Bytes 16 to 20 of an ICC profile name its colour space.
         if profile and profile[16:20].strip() == image.mode.encode():
             srgb = ImageCms.createProfile("sRGB")

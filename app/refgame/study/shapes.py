@@ -1,7 +1,6 @@
 """A symbolic world for people: its objects as shapes, its displays and its syllables."""
 
 import itertools
-import math
 import random
 from collections.abc import Sequence
 
@@ -39,15 +38,11 @@ def object_values(name: str) -> tuple[int, ...]:
     return tuple(names.index(part) for names, part in parts)
 
 
-def draw_object(name: str) -> bytes:
-    form, colour, size, pattern = (*object_values(name), 0, 0)[:4]
-    ink, r = _COLOURS[colour], _RADII[size]
+def _outline(form: int, r: int) -> str:
+    if form == 0:
+        return f"M{r} 0A{r} {r} 0 0 0 -{r} 0A{r} {r} 0 0 0 {r} 0Z"
     arm = r * 0.42
     corners = (
-        [
-            (r * math.cos(step * math.pi / 32), r * math.sin(step * math.pi / 32))
-            for step in range(64)
-        ],
         [(x * r * 0.88, y * r * 0.88) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))],
         [(0, -r), (r, r * 0.85), (-r, r * 0.85)],
         [
@@ -59,8 +54,13 @@ def draw_object(name: str) -> bytes:
                 ((x - y) * arm, (x + y) * arm),
             )
         ],
-    )[form]
-    outline = "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in corners) + "Z"
+    )[form - 1]
+    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in corners) + "Z"
+
+
+def draw_object(name: str) -> bytes:
+    form, colour, size, pattern = (*object_values(name), 0, 0)[:4]
+    ink, outline = _COLOURS[colour], _outline(form, _RADII[size])
     marks = (
         "",
         '<path d="M0 0h7v3H0z" fill="#fff"/>',

@@ -2,10 +2,9 @@
 
 import asyncio
 import gc
-import logging
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -25,7 +24,6 @@ from refgame.web.pages import Server, render
 from refgame.web.sockets import Sockets
 
 DRAIN_SECONDS = 5
-_log = logging.getLogger(__name__)
 
 
 def create_app() -> ASGIApp:
@@ -38,14 +36,9 @@ def create_app() -> ASGIApp:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         _tune_interpreter()
         running = asyncio.create_task(hub.run())
-        await hub.writer.drain()
         yield
-        with suppress(TimeoutError):
-            await asyncio.wait_for(hub.writer.drain(), DRAIN_SECONDS)
-        running.cancel()
-        with suppress(asyncio.CancelledError):
-            await running
-        await database.engine.dispose()
+        hub.writer.stop()
+        await asyncio.wait([running], timeout=DRAIN_SECONDS)
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.server = Server(config, database, hub)

@@ -33,10 +33,14 @@ class Hub:
         self._has_news = asyncio.Event()
 
     async def run(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self.writer.run())
-            tasks.create_task(self.writer.news.listen(self.hear))
-            tasks.create_task(self._follow_news())
+        """Until the writer stops. Reads are left to end, as cancelling one can hang its driver."""
+        listening = asyncio.create_task(self.writer.news.listen(self.hear))
+        following = asyncio.create_task(self._follow_news())
+        await self.writer.run()
+        listening.cancel()
+        self._has_news.set()
+        await asyncio.wait([listening, following])
+        await self.database.engine.dispose()
 
     def attach(self, client: Client, record: VisitRecord) -> None:
         if earlier := self._by_visit.get(record.id):
@@ -102,7 +106,7 @@ class Hub:
 
     async def _follow_news(self) -> None:
         poll_at = 0.0
-        while True:
+        while not self.writer.stopping:
             with suppress(TimeoutError):
                 async with asyncio.timeout(max(0, poll_at - time.monotonic())):
                     await self._has_news.wait()

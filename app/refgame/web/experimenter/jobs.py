@@ -1,4 +1,4 @@
-"""Long work, done in a process of its own at the lowest priority so that no game waits for it."""
+"""Long work, done in a process of its own at a low priority so that no game waits for it."""
 
 import asyncio
 import json
@@ -104,7 +104,7 @@ async def _work(job: str, name: str, folder: Path) -> None:
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(10)
     try:
         asyncio.run(_work(sys.argv[1], sys.argv[2], Path(sys.argv[3])))
     except InputError as error:
