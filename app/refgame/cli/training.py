@@ -72,16 +72,19 @@ def train(
 
 def sweep(
     preset: Annotated[
-        list[str] | None, typer.Option(help=f"{PRESETS}. May be repeated. [default: all]")
+        list[str] | None,
+        typer.Option(metavar="NAME", help=f"{PRESETS}. May be repeated. [default: all]"),
     ] = None,
     world: Annotated[
         list[str] | None,
         typer.Option(
-            help="Such as 4,4, or all for the published six. May be repeated. [default: 3,4]"
+            metavar="N,K",
+            help="Such as 4,4, or all for the published six. May be repeated. [default: 3,4]",
         ),
     ] = None,
     condition: Annotated[
-        list[str] | None, typer.Option(help=f"{CONDITIONS}. May be repeated. [default: all]")
+        list[str] | None,
+        typer.Option(metavar="NAME", help=f"{CONDITIONS}. May be repeated. [default: all]"),
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, help="Runs per cell, with seeds from 0.")] = 5,
     epochs: Epochs = None,
