@@ -11,7 +11,7 @@ from refgame_analysis import kernels
 from refgame_analysis.model import Floats, Group, Model
 
 # Integrating out costs the cube of the smaller group's effects. Past this, sampling them wins.
-MOST_INTEGRATED_EFFECTS = 120
+MOST_INTEGRATED_EFFECTS = 150
 LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 
 
@@ -85,7 +85,7 @@ class Integrated:
         blocks = np.array(
             [kernels.integrated(x, *self._data)[2][corner, corner].copy() for x in points]
         )
-        return blocks[:, :-1, -1], blocks[:, :-1, :-1]
+        return -blocks[:, :-1, -1], blocks[:, :-1, :-1]
 
     def parameters(
         self, points: Floats, rng: np.random.Generator, *, effects: bool = False
@@ -111,7 +111,7 @@ class Integrated:
         self, x: Floats, sigma: float, rng: np.random.Generator
     ) -> tuple[Floats, Floats, Floats]:
         _, _, system, gain, spread = kernels.integrated(x, *self._data)
-        joint = _draw_normal(system[:-1, -1], system[:-1, :-1], rng)
+        joint = _draw_normal(-system[:-1, -1], system[:-1, :-1], rng)
         width = self.outer.width
         means = (gain @ np.append(-joint, 1)).reshape(-1, width)
         outer = _draw_normal(means, sigma**2 * spread.reshape(-1, width, width), rng)

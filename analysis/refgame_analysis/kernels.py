@@ -88,26 +88,28 @@ def _factor_prior(
 
 @_compiled
 def _sweep(matrix: Floats, count: int) -> float:
-    """Gauss-Jordan in place on the first `count` pivots; gives that block's log determinant.
+    """Sweep a symmetric matrix on its first `count` pivots; gives that block's log determinant.
 
-    [[H, t], [t', s]] becomes [[H⁻¹, H⁻¹t], [−t'H⁻¹, s − t'H⁻¹t]].
+    In place, [[H, t], [t', s]] becomes [[H⁻¹, −H⁻¹t], [−t'H⁻¹, t'H⁻¹t − s]].
     """
     size = matrix.shape[0]
-    scaled = np.zeros(size)
+    line = np.zeros(size)
     log_determinant = 0.0
     for pivot in range(count):
         log_determinant += math.log(matrix[pivot, pivot])
         inverse = 1 / matrix[pivot, pivot]
-        matrix[pivot, pivot] = 1.0
-        for column in range(size):
-            scaled[column] = matrix[pivot, column] * inverse
+        for k in range(size):
+            line[k] = matrix[max(k, pivot), min(k, pivot)]
         for row in range(size):
-            weight = matrix[row, pivot]
-            matrix[row, pivot] = 0.0
-            for column in range(size):
-                matrix[row, column] -= weight * scaled[column]
-        for column in range(size):
-            matrix[pivot, column] = scaled[column]
+            weight = line[row] * inverse
+            for column in range(row + 1):
+                matrix[row, column] -= weight * line[column]
+        for k in range(size):
+            matrix[max(k, pivot), min(k, pivot)] = line[k] * inverse
+        matrix[pivot, pivot] = -inverse
+    for row in range(size):
+        for column in range(row + 1):
+            matrix[row, column] = matrix[column, row] = -matrix[row, column]
     return log_determinant
 
 
@@ -190,7 +192,7 @@ def integrated(
     for row in range(fixed_at, last):
         system[row, row] += fixed_precision[row - fixed_at]
     log_determinant += _sweep(system, last)
-    misfit = system[last, last]
+    misfit = -system[last, last]
 
     # Second moments of (−effects, 1), whose product with a row of W is its residual.
     moments = np.zeros((size, size))

@@ -119,7 +119,7 @@ def save_power(curve: pd.DataFrame, truth: Truth, folder: Path) -> Path:
         plotting.as_shares(axes.yaxis)
         axes.set_ylim(0, 1)
         figure.suptitle(f"Detecting {_effect(truth)}")
-        axes.set_title(_assumptions(truth), fontsize=8, fontweight="normal", loc="center")
+        axes.set_title(_assumptions(truth), fontsize=8, fontweight="normal", loc="center", pad=12)
         for suffix, content in plotting.render(figure).items():
             (folder / f"power.{suffix}").write_bytes(content)
     return folder / "power.png"

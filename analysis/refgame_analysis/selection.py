@@ -6,9 +6,7 @@ import pandas as pd
 
 from refgame.errors import InputError, raise_problems
 from refgame_analysis import cells
-from refgame_analysis.trials import KEYS, KINDS, Trials, UnavailableError
-
-KNOWN_KINDS = ("human", "bot", "agent")
+from refgame_analysis.trials import KEYS, Trials, UnavailableError
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ class Selection:
 def partners(trials: Trials) -> "pd.Series[str]":
     """Per row, the name of the machine partner; empty for two people, or two rehearsal bots."""
     frame = trials.frame
-    director, matcher = seat_kinds(trials)
+    director, matcher = trials.kinds
     machine = director.where(director != "human", matcher).mask(matcher == "agent", "agent")
     unnamed = machine.where((director != matcher) | (director == "agent"), "")
     if "partner" not in frame:
@@ -78,19 +76,8 @@ def partners(trials: Trials) -> "pd.Series[str]":
     return frame["partner"].mask(people | (frame["partner"] == ""), unnamed)
 
 
-def seat_kinds(trials: Trials) -> tuple["pd.Series[str]", "pd.Series[str]"]:
-    """A table that does not say who sat in a seat is taken to be of people."""
-    kinds = trials.frame.reindex(columns=list(KINDS), fill_value="").replace("", "human")
-    raise_problems(
-        f"{trials.source}, row {row}: {column} is “{kind[:40]}”. Write human, bot or agent."
-        for column in KINDS
-        for row, kind in kinds[column][~kinds[column].isin(KNOWN_KINDS)].items()
-    )
-    return kinds[KINDS[0]], kinds[KINDS[1]]
-
-
 def is_simulated(trials: Trials) -> bool:
-    return not any((kind == "human").any() for kind in seat_kinds(trials))
+    return not any((kind == "human").any() for kind in trials.kinds)
 
 
 def usable_games(trials: Trials) -> "pd.Series[bool]":
@@ -104,7 +91,7 @@ def select_games(trials: Trials, partner: str | None = None) -> Selection:
     Where no person took part at all, bots stand in for them and the selection is `simulated`.
     """
     frame, wanted = trials.frame, cells.label(partner or "")
-    director, matcher = seat_kinds(trials)
+    director, matcher = trials.kinds
     person, names = (director == "human") | (matcher == "human"), partners(trials)
     simulated = not person.any()
     chosen = (names == wanted) & (person | simulated)
@@ -143,7 +130,7 @@ def select_games(trials: Trials, partner: str | None = None) -> Selection:
 
 def keep_people(selection: Selection, role: str) -> Selection:
     """In a mixed game, only one seat's times and words are a participant's."""
-    director, matcher = seat_kinds(selection.trials)
+    director, matcher = selection.trials.kinds
     kind = director if role == "director" else matcher
     machine = kind != ("bot" if selection.simulated else "human")
     return selection.drop_any(machine, f"A machine was the {role}")

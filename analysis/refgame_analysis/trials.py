@@ -2,8 +2,10 @@
 
 import json
 import tomllib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +59,21 @@ class Trials:
         if column not in self.frame:
             return pd.Series(default, index=self.frame.index)
         return self.frame[column].fillna(default).astype(bool)
+
+    @cached_property
+    def kinds(self) -> tuple["pd.Series[str]", "pd.Series[str]"]:
+        """Who directed and who matched. A table that does not say is taken to be of people."""
+        people = pd.Series("human", index=self.frame.index)
+        director, matcher = (
+            self.frame[name].replace("", "human") if name in self.frame else people
+            for name in KINDS
+        )
+        raise_problems(
+            f"{self.source}, row {row}: {name} is “{kind[:40]}”. Write human, bot or agent."
+            for name, kinds in zip(KINDS, (director, matcher), strict=True)
+            for row, kind in kinds[~kinds.isin(["human", "bot", "agent"])].items()
+        )
+        return director, matcher
 
     def with_plan(self, **changes: object) -> "Trials":
         return replace(self, plan=AnalysisPlan.model_validate(self.plan.model_dump() | changes))
@@ -229,9 +246,13 @@ def _frame(table: Table) -> pd.DataFrame:
         elif name == "level":
             frame[name] = cells.read_levels(table, name)
         elif name == "utterance":
-            frame[name] = [row.cells[name].strip() or None for row in table.rows]
+            # Composed, so that an accent does not add to an utterance's length.
+            texts = (unicodedata.normalize("NFC", row.cells[name]) for row in table.rows)
+            frame[name] = [text.strip() or None for text in texts]
         else:
             frame[name] = cells.read_labels(table, name)
+    if (practice := frame["condition"] == "practice").any():
+        frame["practice"] = practice | frame.get("practice", False)
     return frame
 
 

@@ -102,6 +102,13 @@ def test_a_partner_column_of_participant_ids_is_not_taken_for_machines(table):
     assert len(time_analysis(table(rows)).model.observed) == 72
 
 
+def test_practice_is_never_taken_for_a_condition(table):
+    rows = [row | {"condition": "Practice"} if row["trial"] == 2 else row for row in clean()]
+    analysis = time_analysis(table(rows))
+    assert analysis.model.conditions == ["fine", "basic", "coarse"]
+    assert losses(analysis) == [("Practice trials", 4)]
+
+
 def test_priors_follow_the_role_and_the_plan(table):
     trials = table(clean())
     assert time_analysis(trials).model.priors == Priors(8.65, 0.5, 0.5, 0.1, 0.5, 2)
@@ -114,7 +121,7 @@ def test_priors_follow_the_role_and_the_plan(table):
 
 
 def test_length_counts_the_utterances_characters(table):
-    rows = [row | {"utterance": " the dög "} for row in clean()]
+    rows = [row | {"utterance": " the do\u0308g "} for row in clean()]
     model = time_analysis(table(rows), length=True).model
     assert set(model.covariates["length"]) == {7}
     assert model.formula.startswith("director_rt_ms ~ condition + length + (1 + condition | pair)")

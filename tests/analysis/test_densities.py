@@ -172,5 +172,5 @@ def test_effects_are_drawn_from_their_exact_conditional_posterior():
 def test_effects_are_sampled_when_both_groups_are_large():
     assert isinstance(density_of(small_model("lognormal", pairs=10**6)), Integrated)
     large = small_model("lognormal")
-    groups = [replace(group, members=list(map(str, range(50)))) for group in large.groups]
+    groups = [replace(group, members=list(map(str, range(60)))) for group in large.groups]
     assert isinstance(density_of(replace(large, groups=groups)), Noncentred)

@@ -25,7 +25,8 @@ def gaps(ours, theirs):
     table = ours.table().set_index("parameter")
     return {
         name: tuple(
-            abs(table.loc[our_name(name), s] - their[s]) / their["sd"] for s in ("mean", "sd")
+            float(abs(table.loc[our_name(name), s] - their[s]) / their["sd"])
+            for s in ("mean", "sd")
         )
         for name, their in theirs["parameters"].items()
         # The centred intercept follows from the others, and we do not report it.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from refgame_analysis.report.tables import ALL_LEVELS, bootstrap_mean, resampled_means
-from refgame_analysis.selection import is_simulated, partners, seat_kinds, usable_games
+from refgame_analysis.selection import is_simulated, partners, usable_games
 from refgame_analysis.trials import Trials, order_conditions
 
 MOST_POINTS_PER_CURVE = 10
@@ -16,7 +16,7 @@ MOST_POINTS_PER_CURVE = 10
 def seated(trials: Trials) -> pd.DataFrame:
     """Finished trials, with each one's `partner` and the `seat` of its person (or stand-in bot)."""
     player = "bot" if is_simulated(trials) else "human"
-    directs, matches = (kind == player for kind in seat_kinds(trials))
+    directs, matches = (kind == player for kind in trials.kinds)
     seat = pd.Series("both", index=directs.index).mask(directs & ~matches, "director")
     frame = trials.frame.assign(
         partner=partners(trials),

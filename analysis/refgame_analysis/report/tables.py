@@ -10,7 +10,7 @@ from refgame_analysis import cells
 from refgame_analysis.model import Floats
 from refgame_analysis.report.findings import Findings
 from refgame_analysis.results import Result
-from refgame_analysis.selection import Selection, partners, seat_kinds, select_times
+from refgame_analysis.selection import Selection, partners, select_times
 from refgame_analysis.trials import TIMES, Trials
 
 ALL_LEVELS = [*cells.LEVELS, "other"]
@@ -65,7 +65,7 @@ def participants(trials: Trials) -> pd.DataFrame:
 
 
 def games(trials: Trials) -> pd.DataFrame:
-    director, matcher = seat_kinds(trials)
+    director, matcher = trials.kinds
     seats = [" + ".join(sorted(two, reverse=True)) for two in zip(director, matcher, strict=True)]
     frame = trials.frame.assign(
         players=seats,

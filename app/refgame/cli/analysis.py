@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from refgame.cli.options import StudyArgument
 from refgame.errors import InputError
 
 if TYPE_CHECKING:
@@ -146,9 +147,7 @@ def report(
 
 
 def power(
-    study: Annotated[
-        Path | None, typer.Argument(help="A study.toml. Default: the demo study.")
-    ] = None,
+    study: StudyArgument = None,
     condition: Annotated[str, typer.Option(help="The condition with the effect.")] = "basic",
     effect: Annotated[
         float,
