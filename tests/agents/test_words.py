@@ -12,7 +12,7 @@ from refgame.agents.checkpoints import read_checkpoint
 from refgame.agents.words import WordAgent
 from refgame.concepts.coding import Coder
 from refgame.concepts.lexicon import bundled_lexicon
-from refgame.concepts.manifest import Manifest, Stimulus, read_manifest
+from refgame.concepts.manifest import LEVELS, Manifest, Stimulus, read_manifest
 from refgame.errors import InputError
 from refgame.resources import AGENTS, DEMO_MANIFEST
 from refgame.training.teaching.assessment import self_play
@@ -94,6 +94,17 @@ def test_even_an_untrained_speaker_says_something(shipped, speaker, targets, dis
     silent = {name: np.zeros_like(array) for name, array in shipped.arrays.items()}
     for checkpoint in (shipped, replace(shipped, arrays=silent)):
         assert WordAgent(checkpoint, speaker).speak(targets, distractors, random.Random(0)).strip()
+
+
+@given(st.sampled_from(["aware", "unaware", "rsa"]), st.data())
+def test_the_speaker_says_true_names_even_if_a_distractor_is_of_a_target_s_kind(
+    shipped, speaker, data
+):
+    targets = data.draw(st.lists(stimuli, min_size=1, max_size=2))
+    distractors = data.draw(st.lists(stimuli | st.sampled_from(targets), max_size=6))
+    said = WordAgent(shipped, speaker).speak(targets, distractors, random.Random(0))
+    true = {target.term(level) for target in targets for level in LEVELS}
+    assert set(said.split(" and ")) <= true
 
 
 def test_ties_do_not_favour_the_picture_listed_first(shipped):

@@ -70,7 +70,8 @@ def teach(
             f"Playing with itself on {played.displays} displays, it used the expected level on "
             f"{played.expected_level:.1%} and succeeded on {played.success:.1%}."
         )
-        if played.success < GOOD_ENOUGH:
+        # People's trials may rightly have taught it other levels.
+        if played.success < GOOD_ENOUGH or (not usable and played.expected_level < GOOD_ENOUGH):
             print(f"That is too weak for a study. Teach it again with --effort {3 * effort:g}.")
 
 

@@ -188,7 +188,7 @@ def _sheet(data: bytes, name: str, wanted: list[str]) -> list[list[str]]:
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         for sheet in book.worksheets:
             # The size that a sheet declares can be too small, or billions of empty cells.
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
         grids = [
             [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
             for sheet in book.worksheets

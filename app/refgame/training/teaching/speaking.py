@@ -52,7 +52,8 @@ class Displays:
         distance = rng.choice([0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 3])
         targets = [first, self._relative(first, distance)]
         count = rng.choice([0, 1, 1, 2, 2, 2, 2, 4])
-        nearest = rng.choice([min(distance + 1, 3)] * 3 + [1, 2, 3])
+        # Mostly the rivals of a study's displays, but a trial list can show anything.
+        nearest = rng.choice([min(distance + 1, 3)] * 3 + [0, 1, 2, 3])
         distances = [nearest, *(rng.randint(nearest, 3) for _ in range(count))][:count]
         return targets, [self._relative(rng.choice(targets), far) for far in distances]
 
