@@ -190,9 +190,11 @@ function countdown({ kind, seconds }) {
   return ticking(el("p.notice"), (passed) => text(kind, { time: minutesAndSeconds(seconds - passed) }));
 }
 
-function historyEntry({ trial, message, pictures, targets, correct }) {
-  const meant = targets.map((at) => picture(pictures[at]));
-  const others = pictures.filter((_, at) => !targets.includes(at)).map(picture);
+function historyEntry({ trial, message, pictures, targets, selection, correct }) {
+  const images = pictures.map(picture);
+  for (const at of selection) images[at].className = "chosen";
+  const meant = images.filter((_, at) => targets.includes(at));
+  const others = images.filter((_, at) => !targets.includes(at));
   return el(
     "li",
     {},

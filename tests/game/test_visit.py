@@ -56,6 +56,13 @@ def test_a_player_is_paid_for_waiting_too(reason, cents):
     assert (end.reason, end.owed_cents) == (reason, cents)
 
 
+def test_a_night_with_the_server_off_is_paid_as_one_longest_wait():
+    playing = replace(walk(TO_LOBBY), stage="game", seated_at=40)
+    morning = walk([c.Outage(40_000)], playing, now=40_090)
+    end = after_game(demo_study(pay=PAY), morning, "partner_left", 40_160).exit
+    assert end.owed_cents == 100 + 15 * 60 + 60
+
+
 def test_a_repeated_answer_costs_no_attempt():
     wrong = c.Check("x", 0, (1, 1))
     visit = walk([*TO_LOBBY[:2], wrong, wrong])

@@ -80,7 +80,7 @@ def test_unreliable_bots_still_fill_the_quota_evenly(tmp_path):
     mishaps = [
         part
         for one in ("stall", "vanish", "reload", "fail-check", "come-back")
-        for part in (f"--{one}", 0.06)
+        for part in (f"--{one}", 0.1)
     ]
     refgame("rehearse", study, "--pairs", 60, *mishaps, "--out", tmp_path / "out")
     usable = [

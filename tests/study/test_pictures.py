@@ -62,6 +62,7 @@ def test_a_name_is_found_loosely_but_never_guessed():
     index = NameIndex(["set/Dogs/1.JPG", "set/cats/1.jpg", "owl.png", "owl.jpg"])
     assert index.find("dogs/1", "") == "set/Dogs/1.JPG"
     assert index.find("photos/owl.png", "") == "owl.png"
+    assert NameIndex(["ko\u0308nig.png"]).find("k\u00f6nig.png", "") == "ko\u0308nig.png"
     for name in ("1.jpg", "owl"):
         with pytest.raises(InputError, match="could be"):
             index.find(name, name)

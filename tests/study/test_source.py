@@ -68,6 +68,8 @@ def test_a_study_file_as_people_save_it(tmp_path, encoding):
     ("text", "message"),
     [
         ("title = “Birds”", "line 1.*straight"),
+        ("", "is empty"),
+        ("title =\xa0'Birds'", "no-break space"),
         ("format = 2", "newer refgame"),
         ("design = 3", "design is 3"),
         ("[pay]\nreward = nan", "pay.reward"),

@@ -68,9 +68,7 @@ async def on_turn(page, trial):
 async def seat(*pages):
     """Answer any ready check. Gives the director's page, then the matcher's."""
     for page in pages:
-        await page.evaluate(
-            "setInterval(() => document.querySelector('[data-step=ready_check] button')?.click(), 200)"
-        )
+        await page.evaluate("setInterval(() => document.querySelector('.focused')?.click(), 200)")
     roles = [await page.locator(".game[data-role]").get_attribute("data-role") for page in pages]
     return [page for _, page in sorted(zip(roles, pages, strict=True), key=lambda one: one[0])]
 

@@ -78,7 +78,7 @@ class Witness(Visitor):
                 self.touched.add(view.trial)
         else:
             self.turn = (view.trial, self.sockets)
-            await self.chaos.think(view)
+            await self.chaos.think(view, self.socket)
 
 
 class Numbered:
@@ -101,11 +101,12 @@ class Chaos:
         self.rng, self.done, self.witnesses = random.Random(seed), Counter(), []
         self.progress, self.trap = 0.0, None
 
-    async def think(self, view):
+    async def think(self, view, socket):
         """Games keep pace with the faults, so that every fault meets running games."""
         await asyncio.sleep(random.uniform(0, 0.1))
-        while (view.trial + 1) / view.trials > self.progress + 0.5 / view.trials and not self.trap:
-            await asyncio.sleep(0.1)
+        ahead = (view.trial + 0.5) / view.trials
+        while ahead > self.progress and not self.trap and socket.close_code is None:
+            await asyncio.sleep(0.2)
 
     def message_shown(self, _):
         if self.trap and not self.trap.done():

@@ -1,6 +1,7 @@
 """The `refgame` command. Modules here import their work lazily, so `--help` is quick."""
 
 import importlib
+import io
 import sys
 
 import typer
@@ -56,6 +57,8 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="refgame")
     except InputError as error:

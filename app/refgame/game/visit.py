@@ -73,6 +73,8 @@ class Visit(Struct, frozen=True, omit_defaults=True):
     seat: int = 0
     score: int = 0
     answers: dict[str, str] = {}
+    offline: tuple[tuple[float, float], ...] = ()
+    """When we were down for longer than anyone waits."""
     exit: Exit | None = None
 
     @property
@@ -81,7 +83,13 @@ class Visit(Struct, frozen=True, omit_defaults=True):
         return None if self.stage in ("game", "done") else self.due
 
     def waited_seconds(self, until: float) -> float:
-        return 0 if self.queued_at is None else max(0, (self.seated_at or until) - self.queued_at)
+        if self.queued_at is None:
+            return 0
+        return self.seconds_between(self.queued_at, self.seated_at or until)
+
+    def seconds_between(self, start: float, end: float) -> float:
+        gaps = sum(max(0, min(end, back) - max(start, gone)) for gone, back in self.offline)
+        return max(0, end - start - gaps)
 
 
 def arrive(study: FrozenStudy, kind: Kind, now: float) -> Visit:
@@ -107,13 +115,18 @@ def step_visit(study: FrozenStudy, visit: Visit, command: VisitCommand, now: flo
             return finish(study, visit, reason, now)
         case commands.Deadline(as_of) if visit.deadline and visit.deadline <= as_of:
             return _expire(study, visit, as_of, now)
-        case commands.Outage(seconds) if visit.deadline:
-            soonest = now + study.settings.time_limits.grace_seconds
+        case commands.Outage(seconds):
+            limits = study.settings.time_limits
+            soonest, given_up = (
+                now + limits.grace_seconds,
+                now - seconds + limits.lobby_minutes * 60,
+            )
             return replace(
                 visit,
                 due=max(visit.due + seconds, soonest),
                 lobby_until=max(visit.lobby_until + seconds, soonest),
                 ready_until=0,
+                offline=(*visit.offline, (given_up, now)) if given_up < now else visit.offline,
             )
     return visit
 
@@ -141,7 +154,7 @@ def _owed(pay: Pay, visit: Visit, reason: ExitReason, now: float) -> tuple[int, 
     if reason in pay.rewarded:
         reward, seconds = pay.reward, visit.waited_seconds(until)
     else:
-        reward, seconds = 0, max(0, until - visit.arrived_at)
+        reward, seconds = 0, visit.seconds_between(visit.arrived_at, until)
     amount = reward + seconds / 3600 * pay.per_hour + visit.score * pay.per_correct
     # Up to the next cent, but a blink in the lobby is not worth a bonus payment.
     return math.ceil(amount * 100 - 0.25), round(reward * 100)

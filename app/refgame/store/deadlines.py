@@ -46,8 +46,8 @@ def _postpone_everything(
     connection: Connection, catalogue: Catalogue, outage: Outage, now: float
 ) -> None:
     steps: dict[str, list[VisitStep]] = {}
-    active = select(_visits.study, _visits.id).where(_visits.deadline > 0).order_by(_visits.study)
-    for study, visit in connection.execute(active):
+    active = select(_visits.study, _visits.id).where(_visits.stage != "done")
+    for study, visit in connection.execute(active.order_by(_visits.study)):
         steps.setdefault(study, []).append(VisitStep(visit, outage))
     for study, jobs in steps.items():
         run_lobby(connection, catalogue, study, jobs, now)

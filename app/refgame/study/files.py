@@ -1,6 +1,7 @@
 """The files that a study names, whether they lie in a folder or were uploaded."""
 
 import posixpath
+import unicodedata
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Protocol
@@ -119,7 +120,8 @@ class NameIndex:
 
     @staticmethod
     def _parts(name: str) -> tuple[str, ...]:
-        path = PurePosixPath(name.replace("\\", "/").casefold())
+        # macOS spells an accent in a file's name as a character of its own.
+        path = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").casefold())
         return (path.with_suffix("") if path.suffix in PICTURE_SUFFIXES else path).parts or ("",)
 
 

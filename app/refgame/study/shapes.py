@@ -63,17 +63,18 @@ def draw_object(name: str) -> bytes:
     ink, outline = _COLOURS[colour], _outline(form, _RADII[size])
     marks = (
         "",
-        '<path d="M0 0h7v3H0z" fill="#fff"/>',
-        '<circle cx="3.5" cy="3.5" r="1.9" fill="#fff"/>',
-        '<path d="M-1-1h9v9h-9z" fill="#fff"/>',
+        '<path d="M0 0h10v5H0z" fill="#fff"/>',
+        '<circle cx="5" cy="5" r="2.6" fill="#fff"/>',
+        '<path d="M-1-1h12v12H-1z" fill="#fff"/>',
     )[pattern]
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" width="512" height="512" '
         'viewBox="-50 -50 100 100">'
-        f'<pattern id="p" width="7" height="7" patternUnits="userSpaceOnUse">{marks}</pattern>'
+        f'<pattern id="p" width="10" height="10" patternUnits="userSpaceOnUse">{marks}</pattern>'
         '<path d="M-50-50h100v100H-50z" fill="#fff"/><g stroke-linejoin="round">'
-        f'<path d="{outline}" fill="{ink}" stroke="#1a1a1a" stroke-width="5"/>'
-        f'<path d="{outline}" fill="url(#p)" stroke="{ink}" stroke-width="4"/></g></svg>'
+        f'<path d="{outline}" fill="{ink}"/>'
+        f'<path d="{outline}" fill="url(#p)" stroke="#1a1a1a" stroke-width="5"/>'
+        f'<path d="{outline}" fill="none" stroke="{ink}" stroke-width="4"/></g></svg>'
     ).encode()
 
 

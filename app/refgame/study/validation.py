@@ -23,7 +23,9 @@ _PATTERN_HELP = {
 
 
 def parse_toml(data: bytes, name: str) -> dict[str, Any]:
-    text = decode_text(data)
+    text = re.sub(r"\r\n?", "\n", decode_text(data))
+    if not text.strip():
+        raise InputError(f"{name}: is empty. `refgame init` writes a study file to start from.")
     try:
         return tomllib.loads(text)
     except RecursionError:
@@ -31,6 +33,8 @@ def parse_toml(data: bytes, name: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         number = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1].strip()[:80] if number else ""
+        if "\xa0" in line:
+            raise InputError(f"{name}: {error}: it has a no-break space. Type it again.") from None
         raise InputError(
             f"{name}: {error}{f' in: {line}' if line else ''}. Give each setting once, put text "
             'in straight "quotes", and write true, false, 2.5 and folder/file just so.'
