@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -78,7 +79,8 @@ def test_an_export_folder_stands_for_its_trial_table(tmp_path):
         (f"targets,utterance,level,reviewed\n{BIRDS},birds,top,1\n", "row 2: .*level is “top”"),
     ],
 )
-def test_bad_input_is_named_and_nothing_is_written(code, tmp_path, text, message):
-    with pytest.raises(SystemExit, match=f"in.csv.*{message}"):
-        code(text)
+def test_bad_input_is_named_and_nothing_is_written(tmp_path, text, message):
+    (tmp_path / "in.csv").write_text(text)
+    error = refgame("code", tmp_path / "in.csv", "--out", tmp_path / "out.csv", fails=True)
+    assert re.search(f"in.csv.*{message}", error)
     assert not (tmp_path / "out.csv").exists()

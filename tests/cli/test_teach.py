@@ -70,17 +70,16 @@ def test_replay_adds_the_listener_s_choices_to_the_table(folder):
     assert rows[2]["utterance"] == "die Vögel"
 
 
-def test_replay_refuses_pictures_that_the_agent_was_not_taught(folder):
-    with pytest.raises(SystemExit, match="was not taught animal › dog › pug"):
-        replay(AGENTS / "words", folder, TRIALS)
-
-
-def test_replay_refuses_a_folder_without_an_agent(folder, tmp_path):
-    with pytest.raises(SystemExit, match=r"agent\.safetensors: cannot be read"):
-        replay(tmp_path, folder, TRIALS)
+def test_replay_refuses_an_agent_for_other_stimuli_or_a_folder_without_one(folder, tmp_path):
+    files = ["--stimuli", folder / "stimuli.csv", "--trials", folder / "trials.csv"]
+    options = [*files, "--out", tmp_path / "replayed.csv"]
+    other = refgame("replay", AGENTS / "words", *options, fails=True)
+    assert "was not taught animal › dog › pug" in other
+    assert "agent.safetensors: cannot be read" in refgame("replay", tmp_path, *options, fails=True)
+    assert not (tmp_path / "replayed.csv").exists()
 
 
 def test_teach_refuses_trials_of_other_stimuli_and_writes_nothing(folder, tmp_path):
-    with pytest.raises(SystemExit, match=r"row 2: targets has “owl\.png”"):
-        refgame("teach", "--trials", folder / "trials.csv", "--out", tmp_path / "agent")
+    options = ["--trials", folder / "trials.csv", "--out", tmp_path / "agent"]
+    assert "row 2: targets has “owl.png”" in refgame("teach", *options, fails=True)
     assert not (tmp_path / "agent").exists()
