@@ -5,6 +5,19 @@ import { randomId } from "./dom.js";
 const LOCK_WAIT_MS = 400;
 const ON_THIS_COMPUTER = ["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
 
+/** Where a browser forbids storage, the visit lasts as long as the page. */
+function storage(name) {
+  try {
+    window[name].setItem("refgame", "");
+    return window[name];
+  } catch {
+    return { getItem: () => null, setItem() {}, removeItem() {} };
+  }
+}
+
+const ofTab = storage("sessionStorage");
+const ofBrowser = storage("localStorage");
+
 /** Hold a token for the life of this page. False if another tab has it. */
 function claim(token) {
   if (!navigator.locks) return true;
@@ -22,19 +35,19 @@ function claim(token) {
  * @param {{repeatVisits: boolean, anonymous: boolean}} study
  */
 export async function visitToken(key, { repeatVisits, anonymous }) {
-  let token = sessionStorage.getItem(key) ?? (repeatVisits ? null : localStorage.getItem(key));
+  let token = ofTab.getItem(key) ?? (repeatVisits ? null : ofBrowser.getItem(key));
   // Only the experimenter can reach localhost, and they will try it with two tabs.
   const tabsArePeople = repeatVisits || (anonymous && ON_THIS_COMPUTER);
   if (!token || (tabsArePeople && !(await claim(token)))) {
     token = randomId(24);
     await claim(token);
   }
-  sessionStorage.setItem(key, token);
-  if (!repeatVisits) localStorage.setItem(key, token);
+  ofTab.setItem(key, token);
+  if (!repeatVisits) ofBrowser.setItem(key, token);
   return token;
 }
 
 export function startAfresh(key) {
-  sessionStorage.removeItem(key);
+  ofTab.removeItem(key);
   location.reload();
 }

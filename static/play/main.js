@@ -92,7 +92,9 @@ const handlers = {
 };
 
 Object.assign(texts, boot.texts);
-if (boot.parameter === "code" && !recruitmentId) {
+if (!CSS.supports("width", "1cqw") || !("ariaPressed" in Element.prototype)) {
+  showPage("old_browser", closedPage("old_browser"));
+} else if (boot.parameter === "code" && !recruitmentId) {
   showPage("enter_code", closedPage("enter_code"));
 } else {
   const token = await visitToken(key, { repeatVisits: boot.repeat_visits, anonymous: !boot.parameter });

@@ -156,12 +156,12 @@ export const steps = {
   ],
 
   done({ visit, recruitmentId, repeatVisits, restart, score }) {
-    const { reason, code, amount, link } = visit.exit;
+    const { reason, code, amount, link, played } = visit.exit;
     const href = link.replace("{id}", encodeURIComponent(recruitmentId));
     return [
       prose(`exit_${reason}`),
       score !== undefined && el("p.tally", {}, text("score", { count: score })),
-      (reason === "completed" || reason === "partner_left") && prose("debrief"),
+      played && prose("debrief"),
       code && el("div.code", {}, el("span", {}, text("your_code")), el("strong", {}, code)),
       amount && el("p", {}, text("your_amount", { amount })),
       link && actions(el("a.button.primary", { href, rel: "noreferrer" }, text("return_link"))),

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
+from refgame_analysis import load_trials
 from tests.support.browser import (
     AUTOPILOT,
     at_step,
@@ -81,6 +82,8 @@ async def test_two_tabs_of_one_browser_play_the_whole_demo_by_keyboard(serve, br
     assert {(row["director_kind"], row["matcher_kind"]) for row in trials} == {("human", "human")}
     assert {row["level"] for row in trials[4:]} == {"basic"}
     assert {row["director_interrupted"] for row in trials} == {"false"}
+    loaded = load_trials(tmp_path / "out").frame
+    assert list(loaded.utterance) == typed and (loaded.director_rt_ms > 0).all()
 
 
 @pytest.mark.parametrize("lag_seconds", [0, 0.5])
@@ -190,6 +193,17 @@ async def test_a_slow_director_is_warned_and_the_partner_is_paid(serve, browser)
     await expect(matcher.locator("h1")).to_have_text("Your partner has left")
     await expect(matcher.locator("main")).to_contain_text("You are owed 0.")
     await photograph(matcher, "partner-left")
+
+
+async def test_a_browser_that_forbids_storage_can_still_take_part(serve, browser):
+    page = await browser("about:blank")
+    await page.add_init_script(
+        """for (const name of ["localStorage", "sessionStorage"])
+          Object.defineProperty(window, name, { get() { throw new DOMException("no"); } });"""
+    )
+    await page.goto(f"{serve().url}/s/test")
+    await press(page, "I agree")
+    await at_step(page, "instructions")
 
 
 async def test_a_browser_cannot_play_twice(serve, browser):

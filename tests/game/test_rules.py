@@ -130,6 +130,14 @@ def test_idling_brings_a_warning_and_then_the_end():
     assert table.state.exits == ("idle", "partner_left")
 
 
+def test_a_partners_drop_does_not_disturb_a_timed_turn():
+    table = Table()
+    table.do(1, c.Leave(1))
+    assert table.see(0).notice is None
+    table.say()
+    assert table.see(0).notice.kind == "partner_away"
+
+
 def test_our_own_outage_times_nobody_out():
     table = Table()
     table.do(1, c.Leave(1), 10)

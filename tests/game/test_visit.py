@@ -35,7 +35,9 @@ def walk(commands, start=None, now=0, **settings):
         ([TO_LOBBY[0], "deadline"], "abandoned", 0),
         ([*TO_LOBBY[:2], *(c.Check(f"x{n}", n, (1, 1)) for n in range(3))], "failed_check", 50),
         ([*TO_LOBBY, "deadline"], "no_partner", 940),
-        ([*TO_LOBBY, c.Leave(0), "deadline"], "unresponsive", 30),
+        ([*TO_LOBBY, c.Leave(0), "deadline"], "unresponsive", 50),
+        ([c.Stop("stopped")], "stopped", 0),
+        ([TO_LOBBY[0], c.Leave(0), c.Stop("overtaken")], "overtaken", 10),
         ([*TO_LOBBY, c.Quit("q")], "withdrew", 50),
         ([*TO_LOBBY, c.Stop("overtaken")], "overtaken", 50),
     ],
@@ -54,6 +56,19 @@ def test_a_player_is_paid_for_waiting_too(reason, cents):
     visit = after_game(demo_study(pay=PAY), visit, reason, 500)
     end = visit.exit or walk(["deadline"], visit).exit
     assert (end.reason, end.owed_cents) == (reason, cents)
+
+
+def test_waiting_is_paid_up_to_a_missed_ready_check():
+    asked = ask_if_ready(demo_study(pay=PAY), walk(TO_LOBBY), 840)
+    end = walk(["deadline", "deadline"], asked).exit
+    assert (end.reason, end.owed_cents) == ("unresponsive", 840)
+
+
+def test_dawdling_does_not_pay():
+    reading = walk(TO_LOBBY[:1])
+    assert walk([c.Stop("stopped")], reading, now=1100).exit.owed_cents == 5 * 60
+    playing = replace(walk(TO_LOBBY), stage="game", seated_at=50)
+    assert after_game(demo_study(pay=PAY), playing, "withdrew", 5000).exit.owed_cents == 300 + 10
 
 
 def test_a_night_with_the_server_off_is_paid_as_one_longest_wait():

@@ -1,3 +1,5 @@
+import sqlite3
+
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select
@@ -46,6 +48,15 @@ async def test_one_bad_command_does_not_fail_its_batch(database_url, tmp_path):
         "stale",
     ]
     assert stored == 3
+
+
+async def test_opening_a_current_database_waits_for_no_writer(tmp_path):
+    async with open_database(str(tmp_path / "busy.db")):
+        writing = sqlite3.connect(tmp_path / "busy.db", isolation_level=None)
+        writing.execute("BEGIN IMMEDIATE")
+        async with open_database(str(tmp_path / "busy.db")) as second:
+            assert await second.read(lambda one: one.scalar(select(tables.pulse.c.at))) == 0
+        writing.close()
 
 
 async def test_a_read_is_one_snapshot(database_url):

@@ -195,6 +195,7 @@ def test_an_own_trial_list_is_checked_and_kept_in_order(tmp_path):
         ({"texts": {"consent": "Just say yes."}}, "only if the consent text allows it"),
         ({"steps": {"consent": False}}, "must be chosen and disclosed"),
         ({"stimuli": "stimuli.csv"}, "kind 0"),
+        ({"language": "de"}, "--language de"),
         ({"form": "emergent", "recruitment": {"pairs": 0}}, "bundled:words"),
         ({"checkpoint": "bundled:emergent-aware"}, "bundled:emergent-aware"),
         ({"checkpoint": "stimuli.csv"}, "damaged"),

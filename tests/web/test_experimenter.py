@@ -101,6 +101,7 @@ async def test_erasing_leaves_nothing_of_a_participant_but_pays_their_partner(
     tabs = await seated_pair(server.socket_url, hellos=[{"recruitment_id": one} for one in ids])
     await play(*tabs, [0, 1], text="my secret words")
     client = experimenter(server)
+    client.post("/studies/test/review", data={"utterance": "my secret words", "level.0": "other"})
     assert "Nobody" in client.post("/studies/test/erase", data={"who": "typo"}).text
     assert client.post("/studies/test/erase", data={"who": ids[0]}).status_code == 303
     reasons = {tab.hello["recruitment_id"]: (await tab.exit())["reason"] for tab in tabs}

@@ -136,6 +136,7 @@ async def test_a_vanished_partner_gets_a_grace_time_but_an_outage_counts_against
     for tab in (director, matcher):
         await (await tab.open()).to_game()
     await play(director, matcher, [0])
+    await director.send("say", trial=1, text="anyone?", timing=TIMING)
     await matcher.socket.close()
     assert (await director.exit())["reason"] == "partner_left"
     assert director.latest["game"].get("role") is None

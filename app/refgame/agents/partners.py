@@ -22,7 +22,7 @@ def vet(
 
     checkpoint = parse_checkpoint(data, partner.checkpoint)
     if settings.form == "pictures":
-        raise_problems(WordAgent(checkpoint).misfits(manifest))
+        raise_problems(WordAgent(checkpoint).misfits(manifest, settings.language))
         return None
     agent, world = EmergentAgent(checkpoint, rsa=partner.kind == "rsa"), settings.world
     if (agent.attributes, agent.values) != (world.attributes, world.values):

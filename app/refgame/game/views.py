@@ -82,9 +82,11 @@ def view(plan: Plan, state: State, seat: int, addresses: Sequence[str], now: flo
         seen.pictures = [addresses[trial.pictures[slot]] for slot in trial.director_slots]
         seen.targets = _target_positions(plan, trial.director_slots)
 
-    if away_until := state.away_until[1 - seat]:
+    away_until = state.away_until[1 - seat]
+    # News of the partner would distract someone whose time is being measured.
+    if away_until and not seen.your_turn:
         seen.notice = Notice("partner_away", away_until - now)
-    if state.warned and (seen.your_turn or not seen.notice):
+    elif state.warned:
         seen.notice = Notice("idle_you" if seen.your_turn else "idle_partner", state.turn_due - now)
     return seen
 

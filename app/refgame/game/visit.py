@@ -12,7 +12,7 @@ from refgame.game.commands import Device, Refused, VisitCommand
 from refgame.game.plan import Kind
 from refgame.study.exits import ExitReason
 from refgame.study.frozen import FrozenStudy
-from refgame.study.settings import Pay, Role
+from refgame.study.settings import Role, Settings
 
 Stage = Literal[
     "consent",
@@ -35,6 +35,7 @@ BEFORE_GAME = READING + WAITING
 # Someone who clicked this recently is plainly there, and needs no ready check.
 JUST_CLICKED_SECONDS = 5
 _UNANSWERED: tuple[ExitReason, ...] = ("abandoned", "unresponsive", "idle", "vanished")
+_OWN_DOING: tuple[ExitReason, ...] = (*_UNANSWERED, "withdrew")
 
 
 class Exit(Struct, frozen=True):
@@ -110,7 +111,8 @@ def step_visit(study: FrozenStudy, visit: Visit, command: VisitCommand, now: flo
         return visit
     match command:
         case commands.Leave(connection) if connection == visit.connection:
-            return replace(visit, connected=False)
+            waited_until = now if visit.stage == "lobby" else visit.active_at
+            return replace(visit, connected=False, active_at=waited_until)
         case commands.Stop(reason) if visit.stage in BEFORE_GAME:
             return finish(study, visit, reason, now)
         case commands.Deadline(as_of) if visit.deadline and visit.deadline <= as_of:
@@ -132,7 +134,8 @@ def step_visit(study: FrozenStudy, visit: Visit, command: VisitCommand, now: flo
 
 
 def ask_if_ready(study: FrozenStudy, visit: Visit, now: float) -> Visit:
-    return replace(visit, stage="ready_check", due=now + study.settings.time_limits.ready_seconds)
+    due = now + study.settings.time_limits.ready_seconds
+    return replace(visit, stage="ready_check", due=due, active_at=now)
 
 
 def after_game(study: FrozenStudy, visit: Visit, reason: ExitReason, now: float) -> Visit:
@@ -142,20 +145,26 @@ def after_game(study: FrozenStudy, visit: Visit, reason: ExitReason, now: float)
 
 
 def finish(study: FrozenStudy, visit: Visit, reason: ExitReason, now: float) -> Visit:
-    owed, reward = (0, 0) if visit.try_out else _owed(study.settings.pay, visit, reason, now)
+    owed, reward = (0, 0) if visit.try_out else _owed(study.settings, visit, reason, now)
     return replace(visit, stage="done", exit=Exit(reason, now, visit.stage, owed, reward))
 
 
-def _owed(pay: Pay, visit: Visit, reason: ExitReason, now: float) -> tuple[int, int]:
-    if reason in pay.unpaid:
+def _owed(settings: Settings, visit: Visit, reason: ExitReason, now: float) -> tuple[int, int]:
+    pay = settings.pay
+    if reason in pay.unpaid or (visit.stage == "consent" and reason not in pay.rewarded):
         return 0, 0
     # Time spent waiting for someone who has gone is not that person's time.
-    until = visit.active_at if reason in _UNANSWERED else now
+    gone = reason in _UNANSWERED or (visit.stage in BEFORE_GAME and not visit.connected)
+    until, per_second = visit.active_at if gone else now, pay.per_hour / 3600
     if reason in pay.rewarded:
-        reward, seconds = pay.reward, visit.waited_seconds(until)
+        reward = work = pay.reward
     else:
-        reward, seconds = 0, visit.seconds_between(visit.arrived_at, until)
-    amount = reward + seconds / 3600 * pay.per_hour + visit.score * pay.per_correct
+        reading = visit.seconds_between(visit.arrived_at, visit.queued_at or until)
+        playing = visit.seconds_between(visit.seated_at or until, until)
+        reward, work = 0, (min(reading, pay.paid_reading_minutes * 60) + playing) * per_second
+        if reason in _OWN_DOING and pay.reward:
+            work = min(work, pay.reward)  # Dawdling and then leaving must not beat finishing.
+    amount = work + visit.waited_seconds(until) * per_second + visit.score * pay.per_correct
     # Up to the next cent, but a blink in the lobby is not worth a bonus payment.
     return math.ceil(amount * 100 - 0.25), round(reward * 100)
 

@@ -89,7 +89,9 @@ async def open_database(url: str, *, create: bool = True) -> AsyncIterator[Datab
         database.file.touch(0o600)
     try:
         try:
-            await database.write(_migrate, database.label)
+            # Looking first takes no lock, so an export does not hold up a running server.
+            if not await database.read(_is_current):
+                await database.write(_migrate, database.label)
         except Exception as error:
             if not is_outage(error):
                 raise
@@ -148,6 +150,14 @@ def _begin_sqlite(connection: Connection) -> None:
 def _prepare_postgresql(connection: Any, _: object) -> None:
     setting = f"SET idle_in_transaction_session_timeout = '{STALLED_SECONDS}s'"
     connection.run_async(lambda driver: driver.execute(setting))
+
+
+def _is_current(connection: Connection) -> bool:
+    from alembic.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    head = ScriptDirectory(resources.MIGRATIONS).get_current_head()
+    return MigrationContext.configure(connection).get_current_revision() == head
 
 
 def _migrate(connection: Connection, label: str) -> None:

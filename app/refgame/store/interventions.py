@@ -3,8 +3,9 @@
 import time
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, delete, or_, select, update
+from sqlalchemy import ColumnElement, Connection, delete, or_, select, update
 
+from refgame.concepts.coding import utterance_key
 from refgame.errors import InputError
 from refgame.game.commands import Quit
 from refgame.game.visit import Exit, Visit
@@ -13,7 +14,8 @@ from refgame.store.database import Database
 from refgame.store.entry import normal_id
 from refgame.store.lobby import run_lobby
 from refgame.store.moves import Move, apply_moves, state_row
-from refgame.store.records import Catalogue
+from refgame.store.records import Catalogue, decode_result
+from refgame.store.review import load_decisions, save_decisions
 from refgame.store.roster import Roster
 from refgame.store.studies import require_study
 
@@ -73,6 +75,18 @@ def _erase_game(
     connection.execute(
         update(tables.game_states).where(tables.game_states.c.game == game).values(state_row(state))
     )
+    said = _utterances(connection, _games.id == game)
     for table in (tables.trials, tables.events):
         connection.execute(delete(table).where(table.c.game == game))
     connection.execute(update(tables.games).where(_games.id == game).values(excluded=ERASED))
+    if last := changes.games[0][1].message:
+        said.add(utterance_key(last.text))
+    if decided := said & load_decisions(connection, name).keys():
+        theirs_alone = decided - _utterances(connection, _games.study == name)
+        save_decisions(connection, name, dict.fromkeys(theirs_alone))
+
+
+def _utterances(connection: Connection, games: ColumnElement[bool]) -> set[str]:
+    query = select(tables.trials.c.result).join(tables.games, _games.id == tables.trials.c.game)
+    results = map(decode_result, connection.scalars(query.where(games)))
+    return {utterance_key(result.message.text) for result in results}

@@ -138,6 +138,9 @@ class Pay(Section):
         9, "Hourly rate", "For waiting, and for the time of those who cannot finish.", ge=0, le=1e4
     )
     per_correct: float = option(0, "Bonus per correct trial", "For each player.", ge=0, le=100)
+    paid_reading_minutes: float = option(
+        5, "Paid reading (min)", "The most time before the lobby that is paid for.", ge=0, le=1440
+    )
     rewarded: tuple[ExitReason, ...] = option(
         ("completed",),
         "Exits that earn the reward",

@@ -89,7 +89,8 @@ def freeze(
     lexicon = () if settings.replace_lexicon else bundled_lexicon(settings.language)
     if settings.lexicon:
         with noting():
-            lexicon += parse_lexicon(files.read(settings.lexicon), files.label(settings.lexicon))
+            own = parse_lexicon(files.read(settings.lexicon), files.label(settings.lexicon))
+            lexicon = own + lexicon
 
     checkpoints, syllables = {}, {}
     for partner in settings.partners:

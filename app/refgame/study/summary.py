@@ -58,6 +58,10 @@ def _notes(study: FrozenStudy) -> Iterator[str]:
     pay, recruitment = settings.pay, settings.recruitment
     if settings.steps.consent and not settings.contact:
         yield "The consent text names no contact. Set contact before you recruit."
+    if not settings.steps.consent:
+        yield "Nobody is asked for consent. For a real study, turn steps.consent on."
+    if recruitment.repeat_visits:
+        yield "Anyone can play again and again. For a real study, turn repeat_visits off."
     if recruitment.entry == "prolific":
         hourly = min(pay.per_hour, pay.reward * 60 / minutes_needed(len(study.lists[0])))
         if hourly < (least := PROLIFIC_MINIMUM.get(pay.currency.upper(), 0)):

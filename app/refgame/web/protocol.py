@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from refgame.game.commands import Command, Pick, Say, VisitRequest
 from refgame.game.places import partner_named
-from refgame.game.visit import WAITING, Stage
+from refgame.game.visit import WAITING, Exit, Stage, Visit
 from refgame.store.records import Version, VisitRecord
 from refgame.store.statements import to_json
 from refgame.study import texts
@@ -62,6 +62,7 @@ class Farewell(Struct):
     code: str
     amount: str
     link: str
+    played: bool
 
 
 class VisitView(Struct, tag="visit", omit_defaults=True):
@@ -88,17 +89,16 @@ def visit_view(record: VisitRecord, now: float) -> VisitView:
         partner = partner_named(study.settings, visit.partner)
         seen.computer_partner = bool(visit.partner) and partner.disclose
     elif visit.exit:
-        seen.exit = _farewell(
-            record.version, visit.exit.reason, visit.exit.owed_cents, visit.try_out
-        )
+        seen.exit = _farewell(record.version, visit, visit.exit)
     return seen
 
 
-def _farewell(version: Version, reason: ExitReason, cents: int, try_out: bool) -> Farewell:
+def _farewell(version: Version, visit: Visit, end: Exit) -> Farewell:
+    reason, cents, played = end.reason, end.owed_cents, bool(visit.game)
     settings = version.study.settings
     recruitment = settings.recruitment
-    if try_out or recruitment.repeat_visits:
-        return Farewell(reason, "", "", "")
+    if visit.try_out or recruitment.repeat_visits:
+        return Farewell(reason, "", "", "", played)
     code, link = version.completion_code(reason), recruitment.return_url
     if recruitment.entry == "prolific":
         link = link or PROLIFIC_RETURN
@@ -108,7 +108,7 @@ def _farewell(version: Version, reason: ExitReason, cents: int, try_out: bool) -
         link = "" if reason in settings.pay.unpaid else credit
     paid = cents and recruitment.entry != "sona"
     amount = f"{cents / 100:.2f} {settings.pay.currency}" if paid else ""
-    return Farewell(reason, code, amount, texts.fill(link, {"code": code}))
+    return Farewell(reason, code, amount, texts.fill(link, {"code": code}), played)
 
 
 def texts_as_html(wording: dict[str, str]) -> dict[str, str]:

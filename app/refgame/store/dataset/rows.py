@@ -10,6 +10,7 @@ from typing import Any
 from refgame.concepts.coding import utterance_key
 from refgame.game.state import Message, Result
 from refgame.store.dataset.snapshot import Snapshot
+from refgame.store.entry import normal_id
 from refgame.store.records import decode_plan, decode_result, decode_state
 from refgame.study.frozen import digest
 from refgame.study.settings import ROLES
@@ -38,8 +39,15 @@ def _game_facts(snapshot: Snapshot, game: Any) -> Row:
 def _id_hider(snapshot: Snapshot, *visits: str | None) -> Callable[[str], str]:
     """People paste their recruitment id into comments and messages."""
     ids = [snapshot.recruitment_ids.get(visit or "", "") for visit in visits]
-    pattern = "|".join(re.escape(one) for one in ids if len(one) >= SHORTEST_HIDDEN_ID)
-    return (lambda text: re.sub(f"(?i){pattern}", "[id]", text)) if pattern else str
+    ids = [one for one in ids if len(one) >= SHORTEST_HIDDEN_ID]
+
+    def hide(text: str) -> str:
+        for one in ids:
+            if one in normal_id(text):
+                text = re.sub(r"[\s-]*".join(one), "[id]", text, flags=re.IGNORECASE)
+        return text
+
+    return hide
 
 
 def pair_rows(snapshot: Snapshot) -> Iterator[Row]:
@@ -170,8 +178,9 @@ def participant_rows(snapshot: Snapshot, now: float) -> Iterator[Row]:
 
 
 def questionnaire_rows(snapshot: Snapshot) -> Iterator[Row]:
+    players = {game.id: (game.first_visit, game.second_visit) for game in snapshot.games}
     for record in snapshot.visits:
-        hide = _id_hider(snapshot, record.id)
+        hide = _id_hider(snapshot, *players.get(record.visit.game, ()))
         for question, answer in record.visit.answers.items():
             yield {"participant": record.id, "question": question, "answer": hide(answer)}
 

@@ -17,12 +17,14 @@ router = APIRouter()
 @router.get("/data")
 async def show(study: Study, server: Running, erased: bool = False) -> Response:
     read, catalogue = server.database.read, server.hub.writer.catalogue
+    owed = await read(payments.list_payments, catalogue, study.name)
+    lists = await read(payments.bonus_lists, study.name)
     return page(
         "data",
         study,
         settings=study.version and (await server.version(study.version)).study.settings,
-        payments=await read(payments.list_payments, catalogue, study.name),
-        bonus_lists=await read(payments.bonus_lists, study.name),
+        payments=owed,
+        bonus_lists=[(one, payments.prolific_lines(owed, one.batch)) for one in lists],
         unused_codes=len(await read(lab_codes.unused_codes, study.name)),
         erased=erased,
     )
@@ -30,7 +32,7 @@ async def show(study: Study, server: Running, erased: bool = False) -> Response:
 
 @router.post("/export")
 async def export(study: Study, server: Running) -> Response:
-    return await jobs.download(server, "export", study.name, f"{study.name}-dataset.zip")
+    return await jobs.send_result(server, "export", study.name, f"{study.name}-dataset.zip")
 
 
 @router.get("/payments.csv")

@@ -53,7 +53,7 @@ async def create(
 @router.post("/backup")
 async def backup(server: Running) -> Response:
     name = f"refgame-{datetime.now(UTC):%Y-%m-%d-%H%M}.db"
-    return await jobs.download(server, "backup", "", name)
+    return await jobs.send_result(server, "backup", "", name)
 
 
 def _template(start: str) -> tuple[dict[str, Any], Folder]:
