@@ -49,7 +49,9 @@ def time_analysis(
     `length` adds the utterance's characters as a predictor; `trim=False` keeps the slow trials.
     """
     column = ONSETS[role] if onset else f"{role}_rt_ms"
-    selection = select_times(select_games(trials, partner), column, trim=trim)
+    selection = select_games(trials, partner)
+    _require_person(selection, role)
+    selection = select_times(selection, column, trim=trim)
     if length:
         trials.require("utterance")
         selection = selection.drop_any(trials.frame["utterance"].isna(), "No utterance recorded")
@@ -99,7 +101,10 @@ def level_analysis(
     """Whether the level was the expected one, which level it was, or what it did for success."""
     trials.require("level")
     plan, selection = trials.plan, select_games(trials, partner)
-    selection = keep_coded(selection if model == "success" else keep_people(selection, "director"))
+    if model != "success":
+        _require_person(selection, "director")
+        selection = keep_people(selection, "director")
+    selection = keep_coded(selection)
     _require_enough(selection)
     if model != "ordinal" and (reason := selection.why_no_expected_level):
         raise UnavailableError(f"{trials.source}: {reason}. Add one for each condition.")
@@ -142,8 +147,8 @@ def _success(selection: Selection, priors: Priors, plan: AnalysisPlan) -> tuple[
     for use in uses:
         if (count := (frame["condition"] == use).sum()) < LEAST_TRIALS_PER_CONDITION:
             raise UnavailableError(
-                f"{selection.trials.source}: only {count} utterances are at an {use} level, which "
-                "is too few to compare success. Collect more trials."
+                f"{selection.trials.source}: too few utterances ({count}) are at an {use} level "
+                "to compare success. Collect more trials."
             )
     model = _model(frame, "correct", "bernoulli", uses, priors, plan.choice_rope)
     return replace(model, predictor="level"), selection
@@ -161,6 +166,14 @@ def _model(
     groups = make_groups(frame, ["pair", "item"], condition)
     observed = frame[outcome].to_numpy(np.float64, copy=True)
     return Model(outcome, family, observed, conditions, condition, groups, priors, rope)
+
+
+def _require_person(selection: Selection, role: Role) -> None:
+    if len(selection.frame) and keep_people(selection, role).frame.empty:
+        raise UnavailableError(
+            f"{selection.trials.source}: a machine was the {role} in all of these games, and only "
+            "participants' times and words are modelled. Choose another role or partner."
+        )
 
 
 def _require_enough(selection: Selection) -> None:

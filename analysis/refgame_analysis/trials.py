@@ -1,7 +1,6 @@
 """Reading the trials of an export folder, or of any table with the columns that a model needs."""
 
 import json
-import tomllib
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -142,13 +141,13 @@ def load_trials(
 
 def read_plan(path: Path) -> AnalysisPlan:
     """The `[analysis]` table of a TOML file, which need hold nothing else."""
+    from refgame.study.source import read_study_file  # Too slow to import for every fit.
+
+    content = read_study_file(path)
+    if "analysis" not in content:
+        raise InputError(f"{path}: has no [analysis] table. Put that line above the settings.")
     try:
-        content = tomllib.loads(decode_text(read_file(path)))
-        if "analysis" not in content:
-            raise InputError(f"{path}: has no [analysis] table. Put that line above the settings.")
         return _Settings.model_validate(content).analysis
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}. Correct that line.") from None
     except ValidationError as error:
         raise _invalid(path, error) from None
 

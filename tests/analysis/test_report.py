@@ -140,3 +140,14 @@ def test_level_shares_count_main_trials(table):
     fine = tables.level_shares(select_games(table(rows))).iloc[0]
     assert fine[["condition", "trials", "subordinate"]].tolist() == ["fine", 12, 0]
     assert fine["other"] == pytest.approx(1 / 6)
+
+
+@pytest.mark.parametrize("partner", ["", "aware"])
+def test_a_study_whose_first_game_is_still_running_gets_a_report(tmp_path, partner):
+    kinds = ("agent" if partner else "human", "human")
+    rows = [row | {"pair_completed": False} for row in games(1, kinds=kinds, partner=partner)[:3]]
+    rows[-1] |= {"finished": False, "correct": "", "matcher_rt_ms": "", "level": ""}
+    write_report(load_trials(write_export(tmp_path / "export", rows)), tmp_path)
+    played = pd.read_csv(tmp_path / "tables" / "games.csv")
+    assert played[["games", "finished"]].to_numpy().tolist() == [[1, 0]]
+    assert "no result" in page_of(tmp_path).get_text()

@@ -41,8 +41,8 @@ def methods(findings: Findings) -> list[str]:
     )
     if findings.simulated:
         sample = f"These data are simulated. {sample}"
-    if before := [f"{s.name.lower()} ({s.dropped:,})" for s in games.steps if s.dropped]:
-        sample += f" Before that we removed the trials in these groups: {_listed(before)}."
+    if before := [f"{s.name.lower()} ({s.dropped:,} trials)" for s in games.steps if s.dropped]:
+        sample += f" We had first set aside {_listed(before)}."
     sampling = (
         f"Conditions were treatment-coded against {games.conditions[0]}, and the intercept's prior "
         "applied to the centred design. "

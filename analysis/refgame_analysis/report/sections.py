@@ -118,7 +118,7 @@ def _published(findings: Findings) -> Iterator[Block]:
 def _mixed(findings: Findings) -> Iterator[Block]:
     trials, seed = findings.trials, findings.seed
     if not (curves := mixed.learning_curves(trials, seed)).empty:
-        caption = "Learning curves by partner, from the first practice trial, with 95% intervals."
+        caption = "Learning curves by partner, any practice included, with 95% intervals."
         yield Plot("learning-curves", caption, figures.learning_curves(curves))
         caption = (
             "Accuracy by partner and by the player's seat, with intervals from resampling games."
