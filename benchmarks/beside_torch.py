@@ -79,7 +79,7 @@ def compare(settings: Settings, python: str, scratch: Path) -> dict[str, float]:
             ours.append(spent / -(-len(games) // settings.batch_size))
             os.write(peer.stdin.fileno(), b"\n")
             theirs.append(np.array(peer.stdout.readline().split(), float) / BATCHES_PER_CALL)
-    (ours_s, ours_cpu_s), (theirs_s, theirs_cpu_s) = np.median(ours, 0), np.median(theirs, 0)
+    (ours_s, ours_cpu_s), (theirs_s, theirs_cpu_s) = np.median([ours, theirs], axis=1).tolist()
 
     with np.load(result) as expected:
         losses = expected["outcomes"][:, 0]

@@ -35,7 +35,8 @@ def test_a_bundled_agent_understands_itself_in_new_games(condition, rsa):
         symbols = agent.speak(speaker[:10], speaker[10:])
         assert len(symbols) <= 4
         right.append((agent.scores(symbols, listener) > 0) == (np.arange(20) < 10))
-    assert np.mean(right) > 0.9
+    # RSA maximises a difference of mean logits, which can give up some objects for others.
+    assert np.mean(right) > (0.8 if rsa else 0.97)
 
 
 @given(data=st.data())
