@@ -17,6 +17,7 @@ from refgame.training.results import Cell
 STYLES = [("#D55E00", "s"), ("#0072B2", "o")]
 PANEL_INCHES = 3.3, 2.2
 DPI = 130
+PAGE_PX_PER_INCH = 80
 BREAKDOWNS = [
     (
         "NMI by concept level and context, on the training games.",
@@ -114,7 +115,7 @@ def _draw(cells: Sequence[Cell], caption: str, across: str, curves: Mapping[str,
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=DPI)
     source = "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
-    return Picture(caption, source, round(width * 96))
+    return Picture(caption, source, round(width * PAGE_PX_PER_INCH))
 
 
 def _draw_panel(panel: Axes, cells: Sequence[Cell], curve: Curve) -> None:
