@@ -28,7 +28,10 @@ def find_uv() -> str:
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    command = [find_uv(), "run", "--project", str(ROOT), "--frozen", *sys.argv[1:]]
+    # Python compiles and keeps the modules that are used, which beats compiling all of them now.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    options = ["--project", str(ROOT), "--frozen", "--no-compile-bytecode"]
+    command = [find_uv(), "run", *options, *sys.argv[1:]]
     if os.name == "nt":
         sys.exit(subprocess.call(command))
     os.execv(command[0], command)

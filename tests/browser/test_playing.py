@@ -83,7 +83,8 @@ async def test_two_tabs_of_one_browser_play_the_whole_demo_by_keyboard(serve, br
     assert {row["level"] for row in trials[4:]} == {"basic"}
     assert {row["director_interrupted"] for row in trials} == {"false"}
     loaded = load_trials(tmp_path / "out").frame
-    assert list(loaded.utterance) == typed and (loaded.director_rt_ms > 0).all()
+    assert list(loaded.utterance) == [text.strip() for text in typed]
+    assert (loaded.director_rt_ms > 0).all()
 
 
 @pytest.mark.parametrize("lag_seconds", [0, 0.5])

@@ -37,7 +37,11 @@ def load_games(
 ) -> list[tuple[Setup, State]]:
     setups = catalogue.setups(connection, ids)
     rows = connection.execute(_select_states(connection.dialect.name, lock), {"ids": list(ids)})
-    return [(setups[game], decode_state(state)) for game, state in rows.all()]
+    games = [(setups[game], decode_state(state)) for game, state in rows.all()]
+    for setup, state in games:
+        if state.exits:
+            catalogue.forget(setup.id)
+    return games
 
 
 def apply_moves(

@@ -24,6 +24,7 @@ from refgame.web.pages import Server, render
 from refgame.web.sockets import Sockets
 
 DRAIN_SECONDS = 5
+COLLECT_SECONDS = 60
 
 
 def create_app() -> ASGIApp:
@@ -36,7 +37,9 @@ def create_app() -> ASGIApp:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         _tune_interpreter()
         running = asyncio.create_task(hub.run())
+        collecting = asyncio.create_task(_collect_garbage())
         yield
+        collecting.cancel()
         hub.writer.stop()
         await asyncio.wait([running], timeout=DRAIN_SECONDS)
 
@@ -57,6 +60,13 @@ def _tune_interpreter() -> None:
     gc.set_threshold(20_000, 20, 100)
     # An agent's thread must hand the interpreter back quickly.
     sys.setswitchinterval(0.001)
+
+
+async def _collect_garbage() -> None:
+    """Closed sockets leave cycles, which the raised thresholds would let pile up for hours."""
+    while True:
+        await asyncio.sleep(COLLECT_SECONDS)
+        gc.collect()
 
 
 async def _error_page(_: Request, error: Exception) -> Response:
