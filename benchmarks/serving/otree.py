@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -20,6 +20,8 @@ from benchmarks.serving.load import Seat
 from tests.support.postgres import free_port
 
 ENVIRONMENT = Path(tempfile.gettempdir()) / "refgame-benchmark-otree"
+# oTree's wait page can miss a partner, so it reloads itself after 10 to 70 seconds.
+RELOAD_SECONDS = 10
 
 
 def install():
@@ -102,11 +104,12 @@ async def seat_players(host, meter, count):
             page = await get(
                 session["session_wide_url"], params={"participant_label": f"p{number}"}
             )
-            while not (live := re.search(r'data-socket-url="([^"]+)"', page.text)):
+            while not (live := re.search(r'data-socket-url="(/live[^"]+)"', page.text)):
                 path = re.search(r'makeReconnectingWebSocket\("([^"]+)"', page.text)[1]
                 patient = {"open_timeout": None, "ping_interval": None, "proxy": None}
                 async with connect(f"ws://{host}{html.unescape(path)}", **patient) as socket:
-                    await socket.recv()
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(socket.recv(), RELOAD_SECONDS)
                 page = await get(page.url)
             return f"ws://{host}{html.unescape(live[1])}"
 
