@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -52,6 +52,9 @@ class Reader:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._forms = sorted(vocabulary.senses)
+        self._forms_near = cache(
+            lambda length, reach: [form for form in self._forms if abs(len(form) - length) <= reach]
+        )
         self.read = lru_cache(CACHE_SIZE)(self._read)
         self._look_up = lru_cache(CACHE_SIZE)(vocabulary.look_up)
         self._guesses = lru_cache(CACHE_SIZE)(lambda *key: tuple(self._guess(*key)))
@@ -95,8 +98,9 @@ class Reader:
         senses = self.vocabulary.senses
         for base in self.vocabulary.grammar.bases(form):
             reach = 2 if len(base) >= 6 else 1
+            forms = self._forms_near(len(base), reach)
             for name, slips, _ in process.extract(
-                base, self._forms, scorer=OSA.distance, score_cutoff=reach, limit=8
+                base, forms, scorer=OSA.distance, score_cutoff=reach, limit=8
             ):
                 # A short word is close to too many others to stand for a wrong name as well.
                 meant = tuple(sense for sense in senses[name] if sense.covers or len(base) >= 5)

@@ -16,6 +16,7 @@ MOST_TABLE_BYTES = 200 * 2**20
 HEADER_SEARCH_ROWS = 30
 SEPARATORS = ",;\t|"
 
+_FORMULA_SIGN = re.compile(r"[=+\-@]")
 # A spreadsheet set to another separator starts new cells after these characters too.
 _FORMULA_START = re.compile(r"(^|[;\t\r\n])(?='*[ \"]*[=+\-@])")
 _FORMULA_GUARD = re.compile(r"(^|[;\t\r\n])'(?='*[ \"]*[=+\-@])")
@@ -118,9 +119,9 @@ def _cell(value: object) -> object:
     if isinstance(value, bool):
         return "true" if value else "false"
     # A negative number is no formula, and R and pandas must still read it as a number.
-    if not isinstance(value, str) or _NUMBER.fullmatch(value):
-        return value
-    return _FORMULA_START.sub(r"\1'", value)
+    if isinstance(value, str) and _FORMULA_SIGN.search(value) and not _NUMBER.fullmatch(value):
+        return _FORMULA_START.sub(r"\1'", value)
+    return value
 
 
 def _unguard(cell: str) -> str:
