@@ -2,12 +2,13 @@
 
 Both sides run as commands, with four chains of 1,000 kept draws on the same cores. brms reuses
 its compiled model on the later run. `ratio` is the lesser of the two time ratios. Ten times the
-pairs are then fitted, for time and memory.
+data are then fitted in three shapes, for time and memory.
 
 Uses an Rscript on PATH that has brms (Debian: r-cran-brms), or else the conda environment at
 REFGAME_BRMS_ENV, which micromamba makes from conda-forge if it is missing.
 """
 
+import itertools
 import json
 import os
 import shutil
@@ -19,11 +20,13 @@ from pathlib import Path
 
 import numpy as np
 
-from refgame_analysis.simulation import PAPER_SIZED, Truth, simulate_times
+from refgame_analysis.simulation import Truth, simulate_times
 
 HERE = Path(__file__).resolve().parent
 CORES = min(4, len(os.sched_getaffinity(0)))
 PACKAGES = ["r-brms", "r-rstan", "r-bh", "r-rcppeigen", "r-jsonlite"]
+CONDITIONS = ["fine", "basic", "coarse"]
+TENFOLD = {"pairs": (300, 12, 12), "items": (30, 120, 120), "both": (300, 120, 12)}
 
 
 def find_brms(scratch: Path) -> tuple[list[str], dict[str, str]]:
@@ -77,8 +80,14 @@ def theirs(data: Path, scratch: Path) -> dict[str, float]:
     }
 
 
-def simulate(scratch: Path, pairs: int, seed: int) -> Path:
-    frame = simulate_times(PAPER_SIZED, pairs, Truth(lost=0), np.random.default_rng(seed))
+def simulate(scratch: Path, seed: int, pairs: int = 30, items: int = 12, met: int = 12) -> Path:
+    """Each pair meets `met` of the items, in all three conditions."""
+    rng = np.random.default_rng(seed)
+    lists = [
+        list(itertools.product(map(str, sorted(rng.permutation(items)[:met])), CONDITIONS))
+        for _ in range(pairs)
+    ]
+    frame = simulate_times(lists, pairs, Truth(lost=0), rng)
     frame.round().to_csv(path := scratch / f"trials-{seed}.csv", index=False)
     return path
 
@@ -88,10 +97,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         for seed, name in enumerate(["first", "later"], 1):
-            data = simulate(scratch, 30, seed)
+            data = simulate(scratch, seed)
             runs[name] = {"refgame": ours(data, scratch), "brms": theirs(data, scratch)}
             print(name, runs[name], flush=True)
-        large = ours(simulate(scratch, 300, 3), scratch)
+        large = {name: ours(simulate(scratch, 3, *size), scratch) for name, size in TENFOLD.items()}
     pairs = [(run["refgame"], run["brms"]) for run in runs.values()]
     gap = max(abs(we["mean"] - they["mean"]) / they["sd"] for we, they in pairs)
     if gap > 0.15:
@@ -103,11 +112,12 @@ def main() -> None:
         "first_run_ratio": first,
         "later_run_ratio": later,
         "contrast_gap_sd": gap,
-        "ten_times_data_time_ratio": large["seconds"] / runs["later"]["refgame"]["seconds"],
-        "ten_times_data_peak_mb": large["peak_mb"],
+        "ten_times_data_time_ratio": max(run["seconds"] for run in large.values())
+        / runs["later"]["refgame"]["seconds"],
+        "ten_times_data_peak_mb": max(run["peak_mb"] for run in large.values()),
     }
     rounded = {name: round(value, 2) for name, value in figures.items()}
-    print(json.dumps(rounded | {"cores": CORES, "runs": runs}))
+    print(json.dumps(rounded | {"cores": CORES, "runs": runs, "ten_times_data": large}))
 
 
 if __name__ == "__main__":

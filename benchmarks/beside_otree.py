@@ -38,7 +38,8 @@ async def at_a_human_pace(meter, seats):
 
 async def refgame_throughput(postgres):
     # Long games, so that none ends while it is timed; the oTree app's have no end.
-    with served(postgres.new_database(), design={"blocks": 10}) as server:
+    design = {"displays_per_condition": 24, "blocks": 10}
+    with served(postgres.new_database(), design=design) as server:
         meter = load.Meter()
         return await flat_out(
             meter, await load.seat_players(server.socket_url, meter, 2 * BUSY_PAIRS)
