@@ -1,8 +1,10 @@
 """Each command and page, at the usual size and at ten times that, on SQLite."""
 
 import asyncio
+import random
 import shutil
 import statistics
+import string
 import subprocess
 import sys
 import tempfile
@@ -67,8 +69,16 @@ def first_page(database, arguments):
     return took
 
 
-async def play_all(url, pairs):
-    meter = load.Meter(playing=True)
+def typed(kinds):
+    """A name from the manifest, one time in four with a wrong letter."""
+    name = list(f"kind{random.randrange(kinds)}")
+    if random.random() < 0.25:
+        name[random.randrange(len(name))] = random.choice(string.ascii_lowercase)
+    return random.choice(["", "the "]) + "".join(name)
+
+
+async def play_all(url, pairs, wording=None):
+    meter = load.Meter(playing=True, wording=wording)
     await asyncio.gather(*(seat.gone for seat in await load.seat_players(url, meter, 2 * pairs)))
 
 
@@ -91,7 +101,7 @@ def at_size(folder, pairs, pictures):
         "rehearse": seconds(command("rehearse", "--pairs", pairs, "--out", folder / "bots"), 1),
     }
     with served(str(database), stimuli=manifest) as server:
-        uvloop.run(play_all(server.socket_url, pairs))
+        uvloop.run(play_all(server.socket_url, pairs, lambda: typed(pictures // 4)))
         client = experimenter(server)
         for page in PAGES:
             times[f"page {page or '/dashboard'}"] = seconds(
@@ -114,17 +124,25 @@ def at_size(folder, pairs, pictures):
         times["relay p99 during exports, ms"] = uvloop.run(
             relay_during_exports(server.socket_url, download)
         )
+    with served(str(folder / "noise.db"), stimuli=manifest) as server:
+        uvloop.run(play_all(server.socket_url, pairs))
+    times["export, no two utterances alike"] = seconds(
+        command("export", "--name", "test", "--database", server.database, "--out", folder / "out")
+    )
     return times
 
 
 if __name__ == "__main__":
+    random.seed(1)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         result = {
             "--help": seconds(command("--help"), 7),
             "init": seconds(command("init", root / "new"), 1),
-            "demo's first page, first run": first_page(root / "demo.db", []),
-            "demo's first page, again": first_page(root / "demo.db", []),
+            "demo's first page, first run": statistics.median(
+                first_page(root / f"demo{run}.db", []) for run in range(5)
+            ),
+            "demo's first page, again": first_page(root / "demo0.db", []),
         }
         for name, size in SIZES.items():
             (root / name).mkdir()

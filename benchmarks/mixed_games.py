@@ -50,7 +50,8 @@ async def relay_beside_agents():
         Postgres() as postgres,
         served(postgres.new_database(), partners=partners, design=design) as server,
     ):
-        people, mixed = load.Meter(think_seconds=1), load.Meter(think_seconds=1, playing=True)
+        people = load.Meter(think_seconds=1)
+        mixed = load.Meter(think_seconds=1, playing=True, wording=lambda: "the yellow birds")
         seats = await load.seat_players(server.socket_url, people, 2 * HUMAN_PAIRS)
         for number in range(MIXED_GAMES):
             seats += await load.seat_players(server.socket_url, mixed, 1, partner=KINDS[number % 3])

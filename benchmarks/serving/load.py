@@ -4,6 +4,7 @@ import asyncio
 import random
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -22,6 +23,8 @@ class Meter:
     relays: list = field(default_factory=list)
     playing: bool = False
     errors: list = field(default_factory=list)
+    wording: Callable[[], str] | None = None
+    """What directors say, where no relay is to be timed."""
 
     async def measure(self, seconds):
         self.relays.clear()
@@ -135,12 +138,12 @@ class RefgameSeat(Seat):
         if view["role"] == "director":
             self.move(lambda: move | {"type": "say", "id": f"s{trial}", "text": self.words()})
         else:
-            if not self.partner:
+            if not self.meter.wording:
                 self.relayed(view["message"])
             self.move(lambda: move | {"type": "pick", "id": f"p{trial}", "positions": [0, 1]})
 
     def words(self):
-        return "the yellow birds" if self.partner else str(time.perf_counter())
+        return self.meter.wording() if self.meter.wording else str(time.perf_counter())
 
 
 async def begin(meter, seats):

@@ -1,5 +1,6 @@
 """The `refgame` command. Modules here import their work lazily, so `--help` is quick."""
 
+import gc
 import importlib
 import io
 import sys
@@ -57,6 +58,8 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Imports and tables make many lasting objects, which the default would scan again and again.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
