@@ -124,10 +124,11 @@ def at_size(folder, pairs, pictures):
         times["relay p99 during exports, ms"] = uvloop.run(
             relay_during_exports(server.socket_url, download)
         )
-    with served(str(folder / "noise.db"), stimuli=manifest) as server:
+    noise = str(folder / "noise.db")
+    with served(noise, stimuli=manifest) as server:
         uvloop.run(play_all(server.socket_url, pairs))
     times["export, no two utterances alike"] = seconds(
-        command("export", "--name", "test", "--database", server.database, "--out", folder / "out")
+        command("export", "--name", "test", "--database", noise, "--out", folder / "out")
     )
     return times
 
