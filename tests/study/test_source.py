@@ -71,6 +71,8 @@ def test_a_study_file_as_people_save_it(tmp_path, encoding):
         ("", "is empty"),
         ("title =\xa0'Birds'", "no-break space"),
         ("format = 2", "newer refgame"),
+        ('format = "1"', "format is '1'. Write format = 1, without quotes"),
+        ("format = 0", "format is 0. Write format = 1"),
         ("design = 3", "design is 3"),
         ("[pay]\nreward = nan", "pay.reward"),
         ('[pay]\nunpaid = ["completed"]', "both rewarded and unpaid"),

@@ -116,7 +116,10 @@ def _describe(details: ErrorDetails) -> str:
     if details["type"] == "missing":
         return f"{place} is missing. Add it."
     if place == "format":
-        return "it was written for a newer refgame. Upgrade refgame."
+        current = Settings.model_fields["format"].default
+        if isinstance(details["input"], int) and details["input"] > current:
+            return "it was written for a newer refgame. Upgrade refgame."
+        return f"format is {details['input']!r:.40}. Write format = {current}, without quotes."
     if details["type"] == "value_error":
         return f"{place}: {details['msg'].removeprefix('Value error, ')}."
     rule = re.sub(r"^(Input|String|Tuple) ", "", details["msg"]).replace("tuple", "list in [ ]")
