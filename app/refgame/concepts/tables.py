@@ -18,8 +18,8 @@ SEPARATORS = ",;\t|"
 
 _FORMULA_SIGN = re.compile(r"[=+\-@]")
 # A spreadsheet set to another separator starts new cells after these characters too.
-_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?='*[ \"]*[=+\-@])")
-_FORMULA_GUARD = re.compile(r"(^|[;\t\r\n])'(?='*[ \"]*[=+\-@])")
+_FORMULA_START = re.compile(rf"(^|[;\t\r\n])(?='*[ \"]*{_FORMULA_SIGN.pattern})")
+_FORMULA_GUARD = re.compile(rf"(^|[;\t\r\n])'(?='*[ \"]*{_FORMULA_SIGN.pattern})")
 _NUMBER = re.compile(r"-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 _XLSX, _XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
