@@ -48,10 +48,10 @@ def export(
     from refgame.store.dataset.export import export_study
 
     name = stored_name(study, name)
-    written = _on_database(
+    snapshot = _on_database(
         database_url(study, database), "Exporting", lambda store: export_study(store, name, out)
     )
-    print(f"Wrote {written} to {out}")
+    print(f"Wrote {snapshot.describe()} to {out}")
 
 
 def backup(

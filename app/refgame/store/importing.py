@@ -19,7 +19,8 @@ from refgame.study.source import Vet, freeze
 from refgame.study.texts import own_text
 
 
-@dataclass(frozen=True)
+# `asyncio.run` takes its result's repr, which would spell out the whole study.
+@dataclass(frozen=True, repr=False)
 class Served:
     study: FrozenStudy
     status: str

@@ -35,11 +35,10 @@ def check_destination(out: Path, prefix: str) -> None:
         raise InputError(f"{out}: already holds other data. Choose a new folder with --out.")
 
 
-async def export_study(database: Database, name: str, out: Path) -> str:
-    """Says what was written. `asyncio.run` takes its result's repr, so that must stay small."""
+async def export_study(database: Database, name: str, out: Path) -> Snapshot:
     snapshot = await database.read(take_snapshot, name)
     write_dataset(snapshot, out)
-    return snapshot.describe()
+    return snapshot
 
 
 def write_dataset(snapshot: Snapshot, out: Path) -> None:

@@ -16,7 +16,8 @@ from refgame.store.studies import list_versions, require_study
 _games, _visits = tables.games.c, tables.visits.c
 
 
-@dataclass(frozen=True)
+# `asyncio.run` takes its result's repr, which would spell out every trial.
+@dataclass(frozen=True, repr=False)
 class Snapshot:
     versions: dict[str, Version]
     """Oldest first."""
